@@ -1,0 +1,113 @@
+"""Each route has its own catalog, which follows its file."""
+
+import json
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+from harness import StartError, running
+from wire import call, eventually, lie
+
+# Passes only while the catalog does not mirror `region`.
+PROBE = call("run_query", region="a").with_header("Mcp-Param-Region")
+WORKERS = 2
+
+
+def catalog(mirrors_region):
+    region = {"type": "string", "x-mcp-header": "Region"} if mirrors_region else {"type": "string"}
+    schema = {"type": "object", "properties": {"region": region}}
+    return json.dumps({"tools": [{"name": "run_query", "inputSchema": schema}]})
+
+
+def save(path, text):
+    """Replaces the file in one step, so that a proxy sees exactly one change."""
+    draft = path.with_suffix(".draft")
+    draft.write_text(text)
+    draft.replace(path)
+
+
+@pytest.fixture
+def tools(shared_folder):
+    path = shared_folder / "followed.json"
+    save(path, catalog(mirrors_region=True))
+    return path
+
+
+def probes(proxy):
+    """Enough connections to meet each worker."""
+    return {proxy.send(PROBE).status for _ in range(20)}
+
+
+@contextmanager
+def under_load(proxy):
+    """Keeps sending requests whose verdict is the same under either catalog."""
+    stop = threading.Event()
+
+    def load():
+        statuses = set()
+        while not stop.wait(0.002):
+            requests = call("run_query", region="a"), lie()
+            statuses.add(tuple(proxy.send(request).status for request in requests))
+        return statuses
+
+    with ThreadPoolExecutor() as pool:
+        loads = [pool.submit(load) for _ in range(3)]
+        try:
+            yield
+        finally:
+            stop.set()
+    assert [load.result() for load in loads] == [{(200, 400)}] * 3
+
+
+def test_a_catalog_is_changed_broken_and_restored_under_load(kind, lax, tools):
+    with running(kind, lax, {"tools": tools}, workers=WORKERS) as proxy, under_load(proxy):
+
+        def mentions():
+            return sum(tools.name in line for line in proxy.log().splitlines())
+
+        def is_survived(mishap):
+            before = mentions()
+            mishap()
+            eventually(lambda: mentions() > before)
+            time.sleep(1.2)  # Two more looks at the file, which must not be logged again.
+            # Where workers are processes, each follows the file for itself.
+            return mentions() - before <= WORKERS and probes(proxy) == {200}
+
+        assert probes(proxy) == {400}
+        before = mentions()
+        save(tools, catalog(mirrors_region=False))
+        eventually(lambda: probes(proxy) == {200} and mentions() > before)
+        time.sleep(0.6)  # Lets the last worker log the change.
+        assert is_survived(lambda: save(tools, '{"tools": ['))
+        assert is_survived(tools.unlink)
+        save(tools, catalog(mirrors_region=True))
+        eventually(lambda: probes(proxy) == {400})
+
+
+def test_each_route_has_its_own_catalog_and_follows_it(kind, lax, tools):
+    with running(kind, lax, second_tools=tools) as proxy:
+        second = PROBE.but(path="/second")
+        assert proxy.send(second).status == 400
+        save(tools, catalog(mirrors_region=False))
+        eventually(lambda: proxy.send(second).status == 200)
+        assert proxy.send(PROBE).status == 400
+        assert proxy.send(lie().but(path="/second")).status == 400
+
+
+@pytest.mark.parametrize("text", ['{"tools": [', None], ids=["broken", "missing"])
+def test_a_bad_catalog_stops_the_proxy_and_is_named(kind, lax, tools, text):
+    save(tools, text) if text else tools.unlink()
+    with pytest.raises(StartError, match=tools.name), running(kind, lax, {"tools": tools}):
+        pass
+
+
+def test_an_invalid_annotation_is_logged_and_the_rest_loads(kind, lax, tools):
+    listing = json.loads(catalog(mirrors_region=True))
+    schema = {"properties": {"a": {"type": "string", "x-mcp-header": "not a token"}}}
+    listing["tools"].append({"name": "misannotated", "inputSchema": schema})
+    save(tools, json.dumps(listing))
+    with running(kind, lax, {"tools": tools}) as proxy:
+        assert proxy.logged("misannotated")
+        assert proxy.send(PROBE).status == 400

@@ -1,0 +1,207 @@
+"""Requests, and the ways to frame one. Nothing here tidies what a test asks to send."""
+
+import http.client
+import json
+import select
+import socket
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import h2.config
+import h2.connection
+import h2.events
+
+VERSION = "2026-07-28"
+TIMEOUT = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    headers: list = field(default_factory=list)
+    body: bytes = b""
+    method: str = "POST"
+    path: str = "/mcp"
+    trailers: list = field(default_factory=list)
+
+    def but(self, **changes):
+        return replace(self, **changes)
+
+    def with_header(self, name, *values):
+        """A copy that has exactly these lines of the header."""
+        kept = [(n, v) for n, v in self.headers if n.lower() != name.lower()]
+        return self.but(headers=kept + [(name, value) for value in values])
+
+    def padded(self, size):
+        """A copy grown to `size` bytes by white space, half before the first key, half last."""
+        room = size - len(self.body)
+        body = self.body.replace(b"{", b"{" + b" " * (room // 2), 1)
+        return self.but(body=body.ljust(size))
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: dict
+    body: bytes
+    received: object = None  # What a lax server got of the request, if anything.
+
+    @property
+    def code(self):
+        return json.loads(self.body)["error"]["code"]
+
+    @property
+    def variables(self):
+        """The proxy's own variables that are set, which the adapters show in a header."""
+        names = ["verdict", "reason", "method", "name", "version", "param_region"]
+        values = self.headers["x-guard"].split("|")
+        return {n: v for n, v in zip(names, values, strict=True) if v not in ("", "-")}
+
+
+def call(tool, method="tools/call", **arguments):
+    """A true modern request, given that `region` is its only mirrored argument."""
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": VERSION,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    params = {"name": tool, "arguments": arguments, "_meta": meta}
+    headers = [
+        ("Content-Type", "application/json"),
+        ("MCP-Protocol-Version", VERSION),
+        ("Mcp-Method", method),
+        ("Mcp-Name", tool),
+    ]
+    if "region" in arguments:
+        headers.append(("Mcp-Param-Region", arguments["region"]))
+    message = {"jsonrpc": "2.0", "id": 7, "method": method, "params": params}
+    return Request(headers, json.dumps(message).encode())
+
+
+def legacy_call(tool, **arguments):
+    """A request from a client that mirrors nothing."""
+    params = {"name": tool, "arguments": arguments}
+    message = {"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": params}
+    headers = [("Content-Type", "application/json"), ("MCP-Protocol-Version", "2025-11-25")]
+    return Request(headers, json.dumps(message).encode())
+
+
+def lie():
+    """A call of one tool that claims to be of another."""
+    return call("drop_table").with_header("Mcp-Name", "ping_host")
+
+
+def connect(port):
+    connection = socket.create_connection(("127.0.0.1", port), TIMEOUT)
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return connection
+
+
+def field_lines(fields):
+    return "".join(f"{name}: {value}\r\n" for name, value in fields).encode("latin-1") + b"\r\n"
+
+
+def head(request, *framing):
+    """The HTTP/1.1 head, by default with a Content-Length."""
+    fields = [("Host", "localhost"), *request.headers]
+    fields += framing or [("Content-Length", len(request.body))]
+    return f"{request.method} {request.path} HTTP/1.1\r\n".encode() + field_lines(fields)
+
+
+def read_reply(connection, method="POST"):
+    response = http.client.HTTPResponse(connection, method=method)
+    response.begin()
+    headers = {name.lower(): value for name, value in response.getheaders()}
+    return Reply(response.status, headers, response.read())
+
+
+def exchange(port, request, pieces, pause=0):
+    with connect(port) as connection:
+        # A proxy may refuse, and stop listening, before it has the whole request.
+        with suppress(ConnectionError):
+            for piece in pieces:
+                connection.sendall(piece)
+                if select.select([connection], [], [], pause)[0]:
+                    break
+        return read_reply(connection, request.method)
+
+
+def plain(site, request):
+    return exchange(site.port, request, [head(request) + request.body])
+
+
+def dripped(site, request):
+    single_bytes = [bytes([byte]) for byte in request.body]
+    return exchange(site.port, request, [head(request), *single_bytes], pause=0.0001)
+
+
+def chunked(site, request, size=None):
+    if request.method != "POST" and not request.body:
+        return plain(site, request)
+    size = size or len(request.body) // 7 + 1
+    chunks = [request.body[at : at + size] for at in range(0, len(request.body), size)]
+    pieces = [
+        head(request, ("Transfer-Encoding", "chunked")),
+        *(b"%x\r\n%b\r\n" % (len(chunk), chunk) for chunk in chunks),
+        b"0\r\n" + field_lines(request.trailers),
+    ]
+    return exchange(site.port, request, pieces)
+
+
+def continued(site, request):
+    """Holds the body back until the proxy has answered `Expect: 100-continue`."""
+    with connect(site.port) as connection:
+        connection.sendall(head(request.with_header("Expect", "100-continue")))
+        with connection.makefile("rb", buffering=0) as interim:
+            assert interim.readline().split()[1] == b"100"
+            while interim.readline().strip():
+                pass
+        connection.sendall(request.body)
+        return read_reply(connection)
+
+
+def http2_fields(fields):
+    """HTTP/2 forbids upper case in a name, and white space at the ends of a value."""
+    return [(n.lower().encode(), v.strip(" \t").encode("latin-1")) for n, v in fields]
+
+
+def http2(site, request):
+    """Sends no Content-Length, so that only the end of the stream ends the body."""
+    client = h2.connection.H2Connection(h2.config.H2Configuration(header_encoding="latin-1"))
+    client.initiate_connection()
+    target = [(":method", request.method), (":path", request.path)]
+    target += [(":scheme", "http"), (":authority", "localhost")]
+    unsent = memoryview(request.body)
+    client.send_headers(1, http2_fields(target + request.headers), end_stream=not unsent)
+    reply = Reply(0, {}, b"")
+    with connect(site.h2_port) as connection:
+        while True:
+            while unsent and not reply.status and (window := client.local_flow_control_window(1)):
+                size = min(window, client.max_outbound_frame_size)
+                frame, unsent = unsent[:size], unsent[size:]
+                client.send_data(1, bytes(frame), end_stream=not (unsent or request.trailers))
+                if request.trailers and not unsent:
+                    client.send_headers(1, http2_fields(request.trailers), end_stream=True)
+            with suppress(ConnectionError):
+                connection.sendall(client.data_to_send())
+            data = connection.recv(1 << 16)
+            assert data, "the proxy closed the connection"
+            for event in client.receive_data(data):
+                match event:
+                    case h2.events.ResponseReceived(headers=headers):
+                        reply.headers = dict(headers)
+                        reply.status = int(reply.headers.pop(":status"))
+                    case h2.events.DataReceived(data=data):
+                        reply.body += data
+                    case h2.events.StreamEnded():
+                        return reply
+                    case h2.events.StreamReset():
+                        raise ConnectionResetError(event)
+
+
+def eventually(condition, seconds=TIMEOUT):
+    """Waits until `condition()` gives something true, and returns that."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
