@@ -1,0 +1,84 @@
+//! Builds a catalog in lent memory, one tool at a time.
+
+use super::{Catalog, Census, Definition, DefinitionError, Link, Memory, bucket, find, record};
+use crate::json::folded_capacity;
+
+/// Builds a [`Catalog`] from definitions that are not all at hand at once.
+///
+/// Its memory must hold [`index_len`](Self::index_len), plus [`tool_len`](Self::tool_len) for
+/// each tool.
+pub struct CatalogBuilder<'m> {
+    memory: &'m mut [u8],
+    used: usize,
+    census: Census,
+}
+
+impl<'m> CatalogBuilder<'m> {
+    /// The bytes that the index of this many tools takes.
+    pub fn index_len(tools: usize) -> usize {
+        tools.checked_next_power_of_two().unwrap_or(usize::MAX).saturating_mul(size_of::<Link>())
+    }
+
+    /// The bytes that one tool takes.
+    pub fn tool_len(tool: &Definition<'_>) -> usize {
+        record::len(tool)
+    }
+
+    /// Starts a catalog for this many tools.
+    ///
+    /// # Errors
+    ///
+    /// The memory is too small for their index.
+    pub fn new(tools: usize, memory: &'m mut [u8]) -> Result<Self, DefinitionError> {
+        let used = Self::index_len(tools);
+        memory.get_mut(..used).ok_or(DefinitionError::OutOfMemory)?.fill(0);
+        let census = Census { buckets: used / size_of::<Link>(), ..Census::default() };
+        Ok(Self { memory, used, census })
+    }
+
+    /// Adds a tool, copying its text.
+    ///
+    /// # Errors
+    ///
+    /// The definition is invalid or passes a limit, or the memory is too small. The catalog is
+    /// then as it was.
+    pub fn add(&mut self, tool: &Definition<'_>) -> Result<(), DefinitionError> {
+        tool.validate()?;
+        if find(self.memory, self.census, tool.name.as_bytes()).is_some() {
+            return Err(DefinitionError::RepeatedTool);
+        }
+        self.append(tool).ok_or(DefinitionError::OutOfMemory)?;
+
+        let census = &mut self.census;
+        census.tools += 1;
+        census.most_annotations = census.most_annotations.max(tool.annotations.len());
+        census.longest_key = tool
+            .paths()
+            .flatten()
+            .map(|key| folded_capacity(key))
+            .fold(census.longest_key, usize::max);
+        Ok(())
+    }
+
+    /// The catalog of the tools added.
+    pub fn finish(self) -> Catalog<'m> {
+        let memory: &[u8] = self.memory;
+        Catalog {
+            memory: Memory::Lent(memory.get(..self.used).unwrap_or(memory)),
+            census: self.census,
+        }
+    }
+
+    fn append(&mut self, tool: &Definition<'_>) -> Option<()> {
+        let link = u32::try_from(self.used).ok()?.to_ne_bytes();
+        let (filled, free) = self.memory.split_at_mut_checked(self.used)?;
+        let first_in_bucket =
+            filled.as_chunks_mut().0.get_mut(bucket(self.census, tool.name.as_bytes()))?;
+        let record = free.get_mut(..record::len(tool))?;
+        record.fill(0);
+        record::write(tool, *first_in_bucket, record)?;
+        *first_in_bucket = link;
+        self.used += record.len();
+        Some(())
+    }
+}

@@ -1,0 +1,138 @@
+//! Tools as static data, and what makes such a definition unusable.
+
+use core::fmt;
+
+use crate::header::is_token_byte;
+use crate::limits::{MAX_ANNOTATIONS, MAX_PATH_LEN};
+
+/// The declared type of an annotated property.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParamType {
+    /// `"type": "string"`
+    String,
+    /// `"type": "integer"`
+    Integer,
+    /// `"type": "boolean"`
+    Boolean,
+    /// No permitted type is declared, so the argument's own decides.
+    Any,
+}
+
+/// One `x-mcp-header` annotation.
+#[derive(Clone, Copy, Debug)]
+pub struct Annotation<'a> {
+    pub(super) token: &'a str,
+    pub(super) path: &'a [&'a str],
+    pub(super) declared: ParamType,
+}
+
+impl<'a> Annotation<'a> {
+    /// The argument that the keys of `path` lead to is mirrored in `Mcp-Param-{token}`.
+    pub const fn new(token: &'a str, path: &'a [&'a str], declared: ParamType) -> Self {
+        Self { token, path, declared }
+    }
+}
+
+/// What the guard needs to know of one tool.
+#[derive(Clone, Copy, Debug)]
+pub struct Definition<'a> {
+    pub(super) name: &'a str,
+    pub(super) annotations: &'a [Annotation<'a>],
+    pub(super) twins: &'a [&'a [&'a str]],
+    pub(super) blocked: bool,
+}
+
+impl<'a> Definition<'a> {
+    /// A tool with these annotations, or none.
+    pub const fn new(name: &'a str, annotations: &'a [Annotation<'a>]) -> Self {
+        Self { name, annotations, twins: &[], blocked: false }
+    }
+
+    /// A tool that cannot be checked, so that every call to it is refused.
+    pub const fn blocked(name: &'a str) -> Self {
+        Self { blocked: true, ..Self::new(name, &[]) }
+    }
+
+    /// Names the properties, by path, that look like a key on an annotated path (`Key` beside
+    /// `key`) but are declared in their own right. Any other look-alike is refused.
+    #[must_use]
+    pub const fn with_twins(self, twins: &'a [&'a [&'a str]]) -> Self {
+        Self { twins, ..self }
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = &'a [&'a str]> {
+        self.annotations.iter().map(|annotation| annotation.path).chain(self.twins.iter().copied())
+    }
+
+    pub(super) fn validate(&self) -> Result<(), DefinitionError> {
+        if self.annotations.len() > MAX_ANNOTATIONS {
+            return Err(DefinitionError::TooManyAnnotations);
+        }
+        if self.paths().any(|path| !(1..=MAX_PATH_LEN).contains(&path.len())) {
+            return Err(DefinitionError::PathLength);
+        }
+        let mut rest = self.annotations;
+        while let [annotation, later @ ..] = rest {
+            if !is_token(annotation.token) {
+                return Err(DefinitionError::InvalidToken);
+            }
+            if later.iter().any(|other| other.token.eq_ignore_ascii_case(annotation.token)) {
+                return Err(DefinitionError::RepeatedToken);
+            }
+            if later.iter().any(|other| other.path == annotation.path) {
+                return Err(DefinitionError::RepeatedPath);
+            }
+            rest = later;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn is_token(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(is_token_byte)
+}
+
+/// Why a [`Definition`] was not added to a catalog.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DefinitionError {
+    /// An annotation is empty or no RFC 9110 token.
+    InvalidToken,
+    /// Two annotations differ in letter case at most.
+    RepeatedToken,
+    /// Two annotations are on one property.
+    RepeatedPath,
+    /// The catalog has a tool of that name already.
+    RepeatedTool,
+    /// There are more than [`MAX_ANNOTATIONS`].
+    TooManyAnnotations,
+    /// A path is empty or longer than [`MAX_PATH_LEN`].
+    PathLength,
+    /// The tool does not fit the catalog's memory.
+    OutOfMemory,
+}
+
+impl DefinitionError {
+    /// What is wrong, for a person to read.
+    pub fn message(self) -> &'static str {
+        match self {
+            Self::InvalidToken => "x-mcp-header must be a non-empty HTTP token",
+            Self::RepeatedToken => {
+                "x-mcp-header must be unique in its schema, whatever the letter case"
+            }
+            Self::RepeatedPath => "a property has two annotations",
+            Self::RepeatedTool => "the tool has two different definitions",
+            Self::TooManyAnnotations => "the tool has more than 32 annotations",
+            Self::PathLength => "the path to an annotated property must have 1 to 16 keys",
+            Self::OutOfMemory => "the tool does not fit the catalog's memory",
+        }
+    }
+}
+
+impl fmt::Display for DefinitionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl core::error::Error for DefinitionError {}

@@ -1,0 +1,114 @@
+//! Finds the tools in a file, through whatever wraps them.
+
+use std::string::{String, ToString};
+use std::{fmt, format};
+
+use serde_json::value::RawValue;
+
+use super::{raw, sse};
+use crate::limits::MAX_TOOL_LIST_LEN;
+
+/// Why a text is no tool list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoadError(String);
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for LoadError {}
+
+/// Calls `visit` with each entry of each page, and returns the last page's `nextCursor`.
+pub fn for_each_tool(
+    bytes: &[u8],
+    visit: impl FnMut(&RawValue),
+) -> Result<Option<String>, LoadError> {
+    if bytes.len() > MAX_TOOL_LIST_LEN {
+        return Err(LoadError(format!(
+            "the tool list is larger than {} MiB",
+            MAX_TOOL_LIST_LEN >> 20
+        )));
+    }
+    let text = str::from_utf8(bytes)
+        .map_err(|error| LoadError(format!("the tool list must be UTF-8: {error}")))?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+
+    let mut pages = Pages { visit, found: false, next_cursor: None };
+    if text.trim_ascii_start().starts_with(['{', '[']) {
+        pages.read_texts(text)?;
+    } else {
+        sse::event_data(text).iter().try_for_each(|data| pages.read_texts(data))?;
+    }
+    if pages.found { Ok(pages.next_cursor) } else { Err(no_tools()) }
+}
+
+struct Pages<F> {
+    visit: F,
+    found: bool,
+    next_cursor: Option<String>,
+}
+
+impl<F: FnMut(&RawValue)> Pages<F> {
+    fn read_texts(&mut self, texts: &str) -> Result<(), LoadError> {
+        for value in serde_json::Deserializer::from_str(texts).into_iter::<&RawValue>() {
+            let value = value
+                .map_err(|error| LoadError(format!("the tool list is not valid JSON: {error}")))?;
+            let Some(items) = raw::array(value) else {
+                self.read_message(value)?;
+                continue;
+            };
+            self.found |= items.is_empty();
+            for item in items {
+                match raw::array(item) {
+                    Some(tools) => self.read_tools(&tools, None),
+                    None if is_message(item) => self.read_message(item)?,
+                    None => self.read_tools(&[item], None),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads a response, its result, or one of the notifications that may come before it.
+    fn read_message(&mut self, value: &RawValue) -> Result<(), LoadError> {
+        let message = raw::Object::of(value).ok_or_else(no_tools)?;
+        let result = match (message.get("result"), message.get("error")) {
+            (Some(result), _) if result.get() != "null" => {
+                raw::Object::of(result).ok_or_else(no_tools)?
+            }
+            (_, Some(error)) => return Err(server_error(error)),
+            _ if message.get("method").is_some() => return Ok(()),
+            _ => message,
+        };
+        let tools = result.get("tools").and_then(raw::array).ok_or_else(no_tools)?;
+        self.read_tools(&tools, result.get("nextCursor").and_then(raw::string));
+        Ok(())
+    }
+
+    fn read_tools(&mut self, tools: &[&RawValue], next_cursor: Option<String>) {
+        tools.iter().copied().for_each(&mut self.visit);
+        (self.found, self.next_cursor) = (true, next_cursor);
+    }
+}
+
+fn is_message(value: &RawValue) -> bool {
+    raw::Object::of(value).is_some_and(|object| {
+        object.get("name").is_none()
+            && ["jsonrpc", "result", "tools"].iter().any(|key| object.get(key).is_some())
+    })
+}
+
+fn no_tools() -> LoadError {
+    LoadError(
+        "expected a tools/list response, its result, an array of tools or a saved SSE reply"
+            .to_string(),
+    )
+}
+
+fn server_error(error: &RawValue) -> LoadError {
+    let message = raw::Object::of(error).and_then(|error| raw::string(error.get("message")?));
+    let shown: String = message.as_deref().unwrap_or(error.get()).chars().take(200).collect();
+    LoadError(format!("this is a server's error, not a tool list: {shown:?}"))
+}

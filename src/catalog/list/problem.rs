@@ -1,0 +1,100 @@
+//! What can be wrong with a listed tool.
+
+use std::string::String;
+use std::{fmt, format};
+
+use crate::DefinitionError;
+
+/// One fault in a tool's definition. It displays as a line that is safe for a log or a terminal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    tool: String,
+    property: String,
+    kind: ProblemKind,
+}
+
+/// The reason for a [`Problem`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ProblemKind {
+    /// The entry is no object with a name, so nothing can call it.
+    Nameless,
+    /// The annotation is no string, is empty, or is no RFC 9110 token.
+    InvalidToken,
+    /// Another annotation of the schema has the same token, in some letter case.
+    RepeatedToken,
+    /// The annotation is not reached from the root through `properties` alone.
+    Unreachable,
+    /// The property's type is not `string`, `integer` or `boolean`.
+    InvalidType,
+    /// The schema nests more than 1,024 subschemas. Calls are refused.
+    SchemaTooDeep,
+    /// A key on the annotation's path has a lone surrogate. Calls are refused.
+    LoneSurrogate,
+    /// The definition passes a limit of the guard, or conflicts with another. Calls are refused.
+    Unenforceable(DefinitionError),
+}
+
+impl Problem {
+    pub(super) fn new(tool: &str, property: String, kind: ProblemKind) -> Self {
+        Self { tool: tool.into(), property, kind }
+    }
+
+    pub(super) fn nameless(position: usize) -> Self {
+        Self::new(&format!("#{position}"), String::new(), ProblemKind::Nameless)
+    }
+
+    /// The tool's name or, where it has none, `#` and its position from 1.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+
+    /// Where the annotation is, such as `target.zone` or `tags.items`. Empty for the whole tool.
+    pub fn property(&self) -> &str {
+        &self.property
+    }
+
+    /// The reason.
+    pub fn kind(&self) -> ProblemKind {
+        self.kind
+    }
+
+    /// Whether the guard refuses calls to the tool for it. Any other problem makes the
+    /// definition invalid for clients.
+    pub fn blocks_calls(&self) -> bool {
+        matches!(
+            self.kind,
+            ProblemKind::SchemaTooDeep | ProblemKind::LoneSurrogate | ProblemKind::Unenforceable(_)
+        )
+    }
+}
+
+impl fmt::Display for ProblemKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Nameless => "a tool must be an object with a name in valid Unicode",
+            Self::InvalidToken => DefinitionError::InvalidToken.message(),
+            Self::RepeatedToken => DefinitionError::RepeatedToken.message(),
+            Self::Unreachable => {
+                "x-mcp-header must be on a property that is reached through `properties` alone"
+            }
+            Self::InvalidType => {
+                "x-mcp-header must be on a property of type string, integer or boolean"
+            }
+            Self::SchemaTooDeep => "the schema is more than 1,024 levels deep",
+            Self::LoneSurrogate => "the name of an annotated property has a lone surrogate",
+            Self::Unenforceable(error) => error.message(),
+        })
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "tool {:?}", self.tool)?;
+        if !self.property.is_empty() {
+            write!(f, ", property {:?}", self.property)?;
+        }
+        write!(f, ": {}", self.kind)?;
+        if self.blocks_calls() { f.write_str(", so calls to it are refused") } else { Ok(()) }
+    }
+}

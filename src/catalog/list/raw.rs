@@ -1,0 +1,101 @@
+//! Reads JSON one level at a time, leaving each value as text until it is asked for.
+//!
+//! Real tool lists hold numbers that no float can and strings cut inside an emoji. simd-json
+//! refuses both, and so does `serde_json::Value`. serde_json's `RawValue` checks only the syntax.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::string::String;
+use std::vec::Vec;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+/// A JSON object. Of members with one name the last counts, as in Python and JavaScript.
+pub struct Object<'j>(Vec<(Name, &'j RawValue)>);
+
+/// A member's name: UTF-8, or that with lone surrogates in it.
+pub struct Name(Vec<u8>);
+
+impl<'j> Object<'j> {
+    pub fn of(value: &'j RawValue) -> Option<Self> {
+        value.get().starts_with('{').then(|| serde_json::from_str(value.get()).ok())?
+    }
+
+    pub fn get(&self, name: &str) -> Option<&'j RawValue> {
+        self.0.iter().rev().find(|(own, _)| own.0 == name.as_bytes()).map(|&(_, value)| value)
+    }
+
+    pub fn members(&self) -> Vec<(&Name, &'j RawValue)> {
+        let mut seen = HashSet::new();
+        let last_first = self.0.iter().rev().filter(|(name, _)| seen.insert(&name.0));
+        let mut members: Vec<_> = last_first.map(|(name, value)| (name, *value)).collect();
+        members.reverse();
+        members
+    }
+}
+
+impl Name {
+    /// The name, unless it has a lone surrogate.
+    pub fn exact(&self) -> Option<&str> {
+        str::from_utf8(&self.0).ok()
+    }
+
+    pub fn lossy(&self) -> String {
+        String::from_utf8_lossy(&self.0).into_owned()
+    }
+}
+
+pub fn array(value: &RawValue) -> Option<Vec<&RawValue>> {
+    value.get().starts_with('[').then(|| serde_json::from_str(value.get()).ok())?
+}
+
+/// A string, unless it has a lone surrogate.
+pub fn string(value: &RawValue) -> Option<String> {
+    serde_json::from_str(value.get()).ok()
+}
+
+/// Whether two texts are one value, whatever their spacing and the order of their members.
+pub fn same_value(a: &str, b: &str) -> bool {
+    let value = |text| serde_json::from_str::<serde_json::Value>(text).ok();
+    a == b || value(a).is_some_and(|a| Some(a) == value(b))
+}
+
+impl<'j> Deserialize<'j> for Object<'j> {
+    fn deserialize<D: Deserializer<'j>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'j> Visitor<'j> for Object<'j> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'j>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+impl<'j> Deserialize<'j> for Name {
+    fn deserialize<D: Deserializer<'j>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(Self(Vec::new()))
+    }
+}
+
+impl Visitor<'_> for Name {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self, E> {
+        Ok(Self(bytes.into()))
+    }
+}

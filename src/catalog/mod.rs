@@ -1,0 +1,150 @@
+//! The catalog: each tool's `x-mcp-header` annotations, ready for the scanner.
+//!
+//! It is one run of bytes without pointers, so that the heap and a caller's static memory serve
+//! alike: a table of hash buckets, then a [`record`] for each tool.
+
+mod builder;
+mod definition;
+#[cfg(feature = "std")]
+pub(crate) mod list;
+mod record;
+
+use core::hash::BuildHasher;
+
+pub use builder::CatalogBuilder;
+pub use definition::{Annotation, Definition, DefinitionError, ParamType};
+pub(crate) use record::Tool;
+
+use crate::header::as_text;
+
+/// The offset of a record. Zero is none, since the buckets come first.
+type Link = [u8; 4];
+
+/// Maps a tool's name to its annotations, in a time that does not grow with the number of tools.
+///
+/// Load one with [`ToolList`](crate::ToolList), or [`build`](Self::build) it from static data.
+/// The default is empty. Clones share their memory.
+#[derive(Clone, Default)]
+pub struct Catalog<'m> {
+    memory: Memory<'m>,
+    census: Census,
+}
+
+/// What a catalog holds, as far as look-ups and the storage of a check depend on it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Census {
+    tools: usize,
+    /// A power of two.
+    buckets: usize,
+    pub most_annotations: usize,
+    pub longest_key: usize,
+}
+
+#[derive(Clone)]
+enum Memory<'m> {
+    Lent(&'m [u8]),
+    #[cfg(feature = "std")]
+    Shared(std::sync::Arc<[u8]>),
+}
+
+impl Default for Memory<'_> {
+    fn default() -> Self {
+        Self::Lent(&[])
+    }
+}
+
+impl<'m> Catalog<'m> {
+    /// The bytes of memory that [`build`](Self::build) needs for these tools.
+    pub fn memory_len(tools: &[Definition<'_>]) -> usize {
+        let records = tools.iter().map(CatalogBuilder::tool_len);
+        records.fold(CatalogBuilder::index_len(tools.len()), usize::saturating_add)
+    }
+
+    /// Builds a catalog in the caller's memory, without allocating.
+    ///
+    /// ```
+    /// use mcp_header_guard::{Annotation, Catalog, Definition, ParamType};
+    ///
+    /// const REGION: Annotation = Annotation::new("Region", &["region"], ParamType::String);
+    /// const TOOLS: &[Definition] = &[Definition::new("run_query", &[REGION])];
+    ///
+    /// let mut memory = [0; 512];
+    /// assert!(Catalog::memory_len(TOOLS) <= memory.len());
+    /// let catalog = Catalog::build(TOOLS, &mut memory)?;
+    /// assert!(catalog.headers("run_query").unwrap().eq(["Mcp-Param-Region"]));
+    /// # Ok::<(), mcp_header_guard::DefinitionError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// A definition is invalid or passes a limit, or the memory is too small.
+    pub fn build(tools: &[Definition<'_>], memory: &'m mut [u8]) -> Result<Self, DefinitionError> {
+        let mut builder = CatalogBuilder::new(tools.len(), memory)?;
+        tools.iter().try_for_each(|tool| builder.add(tool))?;
+        Ok(builder.finish())
+    }
+
+    /// The number of tools.
+    pub fn len(&self) -> usize {
+        self.census.tools
+    }
+
+    /// Whether it has no tools.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The full names of the headers that are enforced for a tool, if the catalog has it.
+    pub fn headers(&self, tool: &str) -> Option<impl Iterator<Item = &str>> {
+        self.tool(tool.as_bytes()).map(|tool| tool.headers().map(as_text))
+    }
+
+    /// A copy that owns its memory.
+    #[cfg(feature = "std")]
+    pub fn to_shared(&self) -> Catalog<'static> {
+        Catalog { memory: Memory::Shared(self.bytes().into()), census: self.census }
+    }
+
+    pub(crate) fn census(&self) -> Census {
+        self.census
+    }
+
+    #[inline]
+    pub(crate) fn tool(&self, name: &[u8]) -> Option<Tool<'_>> {
+        find(self.bytes(), self.census, name)
+    }
+
+    #[inline]
+    fn bytes(&self) -> &[u8] {
+        match &self.memory {
+            Memory::Lent(bytes) => bytes,
+            #[cfg(feature = "std")]
+            Memory::Shared(bytes) => bytes,
+        }
+    }
+}
+
+impl core::fmt::Debug for Catalog<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Catalog").field("tools", &self.len()).finish_non_exhaustive()
+    }
+}
+
+#[inline]
+fn bucket(census: Census, name: &[u8]) -> usize {
+    rustc_hash::FxBuildHasher.hash_one(name) as usize & census.buckets.wrapping_sub(1)
+}
+
+#[inline]
+fn find<'m>(memory: &'m [u8], census: Census, name: &[u8]) -> Option<Tool<'m>> {
+    let mut link: Link = *memory.as_chunks().0.get(bucket(census, name))?;
+    while link != Link::default() {
+        let (head, rest) = record::split_head(memory.get(u32::from_ne_bytes(link) as usize..)?)?;
+        let (stored_name, rest) = rest.split_at_checked(head.name_len as usize)?;
+        if stored_name == name {
+            return Tool::read(head, rest);
+        }
+        link = head.next;
+    }
+    None
+}

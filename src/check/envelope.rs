@@ -1,0 +1,123 @@
+//! The keys of a JSON-RPC message that decide its verdict, and what a body had of them.
+
+use bytemuck::Zeroable;
+
+use crate::json::{Key, KeyId, KeyTree, KeyTreeBuilder, Kind, ROOT, Slots};
+use crate::settings::{MAX_FIELDS, MAX_NAME_LEN, NamedMethod, NamedMethods};
+
+pub const JSONRPC: KeyId = 1;
+pub const ID: KeyId = 2;
+pub const METHOD: KeyId = 3;
+pub const PARAMS: KeyId = 4;
+pub const RESULT: KeyId = 5;
+pub const ERROR: KeyId = 6;
+pub const META: KeyId = 7;
+pub const VERSION: KeyId = 8;
+pub const ARGUMENTS: KeyId = 9;
+/// `params.name`. The other name fields follow it.
+pub const TOOL_NAME: KeyId = 10;
+
+/// The parent and name of each key above, up to the name fields.
+const FIXED: [(KeyId, &str); 9] = [
+    (ROOT, "jsonrpc"),
+    (ROOT, "id"),
+    (ROOT, "method"),
+    (ROOT, "params"),
+    (ROOT, "result"),
+    (ROOT, "error"),
+    (PARAMS, "_meta"),
+    (META, "io.modelcontextprotocol/protocolVersion"),
+    (PARAMS, "arguments"),
+];
+
+const KEYS: usize = TOOL_NAME as usize + MAX_FIELDS;
+
+#[inline]
+pub fn name_field(method: &NamedMethod) -> KeyId {
+    TOOL_NAME + KeyId::from(method.field)
+}
+
+/// The tree of those keys.
+#[derive(Clone)]
+pub struct Envelope {
+    slots: Slots,
+    keys: [Key; KEYS],
+    /// Each key as spelled and as folded. The fixed ones take less than two name fields.
+    text: [u8; 2 * (MAX_FIELDS + 2) * MAX_NAME_LEN],
+}
+
+impl Envelope {
+    pub fn new(methods: &NamedMethods) -> Self {
+        let mut envelope =
+            Self { slots: Zeroable::zeroed(), keys: Zeroable::zeroed(), text: Zeroable::zeroed() };
+        let mut tree =
+            KeyTreeBuilder::new(&mut envelope.slots, &mut envelope.keys, &mut envelope.text);
+        for (parent, name) in FIXED.into_iter().chain(methods.fields().map(|field| (PARAMS, field)))
+        {
+            let id = tree.insert(parent, name);
+            debug_assert!(id.is_some());
+        }
+        envelope
+    }
+
+    #[inline]
+    pub fn tree(&self) -> KeyTree<'_> {
+        KeyTree { slots: &self.slots, keys: &self.keys, text: &self.text }
+    }
+}
+
+/// Why two parsers might read different values for a key.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ambiguity {
+    Duplicate,
+    LookAlike,
+}
+
+/// What a body had of the envelope's keys.
+#[derive(Default)]
+pub struct Members {
+    /// The root is the body itself.
+    kinds: [Option<Kind>; KEYS],
+    duplicates: u32,
+    look_alikes: u32,
+}
+
+impl Members {
+    /// Returns whether this is the key's first appearance.
+    #[inline(always)]
+    pub fn add(&mut self, key: KeyId, kind: Kind) -> bool {
+        match self.kinds.get_mut(usize::from(key)) {
+            Some(first @ None) => *first = Some(kind),
+            _ => self.duplicates |= 1 << key,
+        }
+        self.duplicates >> key & 1 == 0
+    }
+
+    #[inline]
+    pub fn add_look_alike(&mut self, of: KeyId) {
+        self.look_alikes |= 1 << of;
+    }
+
+    #[inline]
+    pub fn kind(&self, key: KeyId) -> Option<Kind> {
+        *self.kinds.get(usize::from(key))?
+    }
+
+    #[inline]
+    pub fn has(&self, key: KeyId) -> bool {
+        self.kind(key).is_some()
+    }
+
+    /// The first ambiguous one of `keys`, which has a bit for each.
+    #[inline]
+    pub fn ambiguity(&self, keys: u32) -> Option<(KeyId, Ambiguity)> {
+        let key =
+            core::num::NonZero::new((self.duplicates | self.look_alikes) & keys)?.trailing_zeros();
+        let ambiguity = if self.duplicates >> key & 1 == 1 {
+            Ambiguity::Duplicate
+        } else {
+            Ambiguity::LookAlike
+        };
+        Some((key as KeyId, ambiguity))
+    }
+}

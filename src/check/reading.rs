@@ -1,0 +1,150 @@
+//! Compares a value to its mirror as it streams by, or derives the mirror from it.
+
+use arrayvec::ArrayVec;
+
+use super::mirror::{Body, Mirror, Source, Unfit};
+use super::storage::Arena;
+use super::{encoding, integer};
+use crate::ParamType;
+use crate::header::{is_printable, trim};
+use crate::json::{Kind, Meaning, Piece};
+use crate::limits::{EXCERPT_LEN, MAX_VALUE_LEN};
+
+/// The start of a value. One byte more than a message shows tells that there was more.
+pub type Excerpt = ArrayVec<u8, { EXCERPT_LEN + 1 }>;
+
+/// What a mirror takes of the body.
+#[derive(Clone, Copy)]
+pub enum Form {
+    /// Only a string that can stand in a header as it is.
+    Literal,
+    Encodable(ParamType),
+}
+
+/// A value that is being read.
+pub struct Reading {
+    pub start: Excerpt,
+    len: usize,
+    is_equal: bool,
+    unfit: Option<Unfit>,
+    deriving: bool,
+}
+
+impl Reading {
+    #[inline]
+    pub fn new() -> Self {
+        Self { start: Excerpt::new(), len: 0, is_equal: true, unfit: None, deriving: false }
+    }
+
+    #[inline]
+    pub fn restart(&mut self, deriving: bool) {
+        self.start.clear();
+        (self.len, self.is_equal, self.unfit, self.deriving) = (0, true, None, deriving);
+    }
+
+    /// The value, if it is short enough to have been kept whole.
+    pub fn text(&self) -> Option<&[u8]> {
+        (self.unfit.is_none() && self.start.len() == self.len).then_some(&self.start)
+    }
+
+    /// Takes the next piece, and returns whether more of the value matters.
+    pub fn push(&mut self, piece: Piece<'_>, expected: &[u8], arena: &mut Arena<'_>) -> bool {
+        let mut encoded = [0; 4];
+        let text = match piece.meaning {
+            Meaning::Literal => piece.raw,
+            Meaning::Escaped(character) => character.encode_utf8(&mut encoded).as_bytes(),
+            Meaning::LoneSurrogate => {
+                self.unfit = Some(Unfit::LoneSurrogate);
+                return false;
+            }
+        };
+        _ = self
+            .start
+            .try_extend_from_slice(text.get(..self.start.remaining_capacity()).unwrap_or(text));
+        if self.len + text.len() > MAX_VALUE_LEN {
+            self.unfit = Some(Unfit::TooLong);
+            return false;
+        }
+        if self.deriving {
+            arena.draft(self.len, text);
+        } else {
+            self.is_equal &= expected.get(self.len..).is_some_and(|rest| rest.starts_with(text));
+        }
+        self.len += text.len();
+        true
+    }
+
+    /// Records in `mirror` how the whole value, which is of this `kind`, stands to it.
+    pub fn settle<'a>(
+        &self,
+        kind: Kind,
+        form: Form,
+        mirror: &mut Mirror<'a>,
+        arena: &mut Arena<'a>,
+    ) {
+        let is_equal = match (self.unfit, form, kind) {
+            (Some(unfit), ..) => Err(unfit),
+            (_, Form::Encodable(ParamType::Integer | ParamType::Any), Kind::Number) => {
+                self.settle_integer(mirror, arena)
+            }
+            (_, Form::Encodable(declared), _) if !self.is_canonical(declared, kind) => {
+                Err(Unfit::WrongType)
+            }
+            _ if self.deriving => derive(self.len, form, mirror, arena),
+            _ => Ok(mirror.has_text() && self.is_equal && self.len == mirror.text.len()),
+        };
+        mirror.body = match is_equal {
+            Ok(true) => Body::Equal,
+            Ok(false) => Body::Different,
+            Err(unfit) => Body::Unfit(unfit),
+        };
+    }
+
+    /// Servers coerce a value of another type than declared, so its text must leave them no choice.
+    fn is_canonical(&self, declared: ParamType, kind: Kind) -> bool {
+        match (declared, kind) {
+            (ParamType::Boolean, _) => matches!(&*self.start, b"true" | b"false"),
+            (ParamType::Integer, _) | (_, Kind::Number) => integer::is_canonical(&self.start),
+            _ => true,
+        }
+    }
+
+    fn settle_integer<'a>(
+        &self,
+        mirror: &mut Mirror<'a>,
+        arena: &mut Arena<'a>,
+    ) -> Result<bool, Unfit> {
+        let value = self.text().and_then(integer::from_json).ok_or(Unfit::NoSafeInteger)?;
+        if self.deriving {
+            let mut buffer = itoa::Buffer::new();
+            let decimal = buffer.format(value).as_bytes();
+            arena.draft(0, decimal);
+            return derive(decimal.len(), Form::Literal, mirror, arena);
+        }
+        let sent = integer::from_header(mirror.text)
+            .filter(|&(sent, _)| mirror.has_text() && sent == value);
+        if let Some((_, canonical)) = sent {
+            mirror.changed |= canonical != mirror.canonical;
+            mirror.canonical = canonical;
+        }
+        Ok(sent.is_some())
+    }
+}
+
+/// Makes a mirror of the `len` bytes drafted in the arena.
+fn derive<'a>(
+    len: usize,
+    form: Form,
+    mirror: &mut Mirror<'a>,
+    arena: &mut Arena<'a>,
+) -> Result<bool, Unfit> {
+    let text: &[u8] = arena.take(len).ok_or(Unfit::TooLong)?;
+    let canonical = match form {
+        Form::Literal if is_printable(text) && trim(text) == text => text,
+        Form::Literal => return Err(Unfit::NotPrintable),
+        Form::Encodable(_) if encoding::is_plain(text) => text,
+        Form::Encodable(_) => encoding::encode(text, arena).ok_or(Unfit::TooLong)?,
+    };
+    *mirror = Mirror { canonical, changed: true, ..Mirror::new(Source::Derived, text) };
+    Ok(true)
+}

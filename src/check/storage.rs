@@ -1,0 +1,88 @@
+//! The memory that a caller lends to a check: how much is needed, and what goes where.
+
+use super::head::Head;
+use super::mirror::Mirror;
+use super::mirrors::derives;
+use crate::header::is_mcp_header;
+use crate::limits::{MAX_REPLY_LEN, MAX_VALUE_LEN};
+use crate::settings::MAX_NAME_LEN;
+use crate::{Guard, Header};
+
+/// A value is kept as text, and again in the Base64 form.
+const SPACE_FOR_VALUE: usize = 2 * MAX_VALUE_LEN;
+
+/// By how much a value can outgrow three times its share of the body, or twice its header.
+const SLACK: usize = 32;
+
+pub struct Storage<'a> {
+    pub reply: &'a mut [u8],
+    pub keys: &'a mut [u8],
+    pub values: Arena<'a>,
+}
+
+impl<'a> Storage<'a> {
+    #[inline]
+    pub fn divide(guard: &Guard<'_>, mut bytes: &'a mut [u8]) -> Option<Self> {
+        let reply = bytes.split_off_mut(..MAX_REPLY_LEN)?;
+        let keys = bytes.split_off_mut(..key_space(guard))?;
+        Some(Self { reply, keys, values: Arena { free: bytes, ran_out: false } })
+    }
+}
+
+/// Hands out the space for decoded and derived values.
+pub struct Arena<'a> {
+    free: &'a mut [u8],
+    /// Some value was lost, so no verdict on the headers can be trusted.
+    pub ran_out: bool,
+}
+
+impl<'a> Arena<'a> {
+    /// The next `len` bytes, with whatever was [`draft`](Self::draft)ed in them.
+    pub fn take(&mut self, len: usize) -> Option<&'a mut [u8]> {
+        let taken = self.free.split_off_mut(..len);
+        self.ran_out |= taken.is_none();
+        taken
+    }
+
+    /// Writes part of a value whose length is not known yet.
+    pub fn draft(&mut self, offset: usize, part: &[u8]) {
+        match self.free.get_mut(offset..).and_then(|free| free.get_mut(..part.len())) {
+            Some(space) => space.copy_from_slice(part),
+            None => self.ran_out = true,
+        }
+    }
+}
+
+#[inline]
+fn key_space(guard: &Guard<'_>) -> usize {
+    2 * guard.catalog.census().longest_key.max(MAX_NAME_LEN)
+}
+
+/// The method, the name, a name that was guessed wrong, and the params.
+fn derivable_values(guard: &Guard<'_>) -> usize {
+    3 + guard.catalog.census().most_annotations
+}
+
+pub fn len_for_any(guard: &Guard<'_>) -> usize {
+    let version = MAX_VALUE_LEN;
+    MAX_REPLY_LEN + key_space(guard) + version + derivable_values(guard) * SPACE_FOR_VALUE
+}
+
+pub fn len_for(guard: &Guard<'_>, headers: &[impl Header]) -> usize {
+    let head = Head::sort(headers);
+    let (_, era) = Mirror::of_version(head.version, headers, &guard.settings);
+    let values = match derives(era, &guard.settings) {
+        true => derivable_values(guard),
+        false => usize::from(head.method.value.is_none()),
+    };
+    let body_len =
+        head.content_length.and_then(|len| usize::try_from(len).ok()).unwrap_or(usize::MAX);
+    let derived =
+        (values * SPACE_FOR_VALUE).min(body_len.saturating_mul(3).saturating_add(values * SLACK));
+
+    let sent = headers.iter().filter(|header| is_mcp_header(header.name()));
+    let respelled = sent.map(|header| 2 * header.value().len().min(MAX_VALUE_LEN) + SLACK);
+    respelled
+        .fold(MAX_REPLY_LEN + key_space(guard) + derived, usize::saturating_add)
+        .min(len_for_any(guard))
+}

@@ -1,0 +1,117 @@
+//! The entry point: settings and a catalog, prepared once and shared by all requests.
+
+use crate::check::{Check, Envelope, storage};
+use crate::{Catalog, Header, Pass, Refusal, Settings};
+
+/// Checks requests. It never changes, so threads share it without a lock.
+///
+/// A check allocates nothing. What it must write (decoded and derived values, the reply) goes to
+/// `storage`, which the caller lends and can use again once the verdict is dropped.
+#[derive(Clone)]
+pub struct Guard<'m> {
+    pub(crate) settings: Settings,
+    pub(crate) catalog: Catalog<'m>,
+    pub(crate) envelope: Envelope,
+}
+
+impl<'m> Guard<'m> {
+    /// A guard with these settings that enforces the annotations in `catalog`.
+    pub fn new(settings: Settings, catalog: Catalog<'m>) -> Self {
+        Self { envelope: Envelope::new(&settings.named_methods), settings, catalog }
+    }
+
+    /// Its settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Its catalog.
+    pub fn catalog(&self) -> &Catalog<'m> {
+        &self.catalog
+    }
+
+    /// The bytes of storage that are enough for any request.
+    pub fn storage_len(&self) -> usize {
+        storage::len_for_any(self)
+    }
+
+    /// The bytes of storage that are enough for a request with these headers. This is far less
+    /// than [`storage_len`](Self::storage_len) for most, which suits storage made for one request.
+    pub fn storage_len_for(&self, headers: &[impl Header]) -> usize {
+        storage::len_for(self, headers)
+    }
+
+    /// Checks a request whose whole body is at hand.
+    ///
+    /// # Errors
+    ///
+    /// The request must not be forwarded, and the refusal is its answer.
+    pub fn check<'a>(
+        &'a self,
+        method: impl AsRef<[u8]>,
+        headers: &'a [impl Header],
+        body: &[u8],
+        storage: &'a mut [u8],
+    ) -> Result<Pass<'a>, Refusal<'a>> {
+        Check::whole(self, method.as_ref(), headers, body, storage)
+    }
+
+    /// Starts to check a request whose body comes in chunks.
+    ///
+    /// # Errors
+    ///
+    /// The method and headers alone rule the request out, so its body need not be read.
+    #[inline]
+    pub fn begin<'a, H: Header>(
+        &'a self,
+        method: impl AsRef<[u8]>,
+        headers: &'a [H],
+        storage: &'a mut [u8],
+    ) -> Result<Check<'a, H>, Refusal<'a>> {
+        Check::begin(self, method.as_ref(), headers, storage)
+    }
+
+    /// Makes the headers that go with a body, for a client or a gateway. Each is an
+    /// [`Edit::Set`](crate::Edit::Set), the version among them if the body has one.
+    ///
+    /// ```
+    /// use mcp_header_guard::{Edit, Guard};
+    ///
+    /// let guard = Guard::default();
+    /// let mut storage = vec![0; guard.storage_len()];
+    /// let body = br#"{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{
+    ///     "_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}}"#;
+    /// let pass = guard.headers_for(body, &mut storage).unwrap();
+    /// assert!(pass.edits().eq([
+    ///     Edit::Set("MCP-Protocol-Version", "2026-07-28"),
+    ///     Edit::Set("Mcp-Method", "tools/list"),
+    /// ]));
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// This guard would refuse the body, whatever its headers.
+    pub fn headers_for<'a>(
+        &'a self,
+        body: &[u8],
+        storage: &'a mut [u8],
+    ) -> Result<Pass<'a>, Refusal<'a>> {
+        Check::derive_all(self, body, storage)
+    }
+}
+
+/// Default settings and an empty catalog.
+impl Default for Guard<'_> {
+    fn default() -> Self {
+        Self::new(Settings::default(), Catalog::default())
+    }
+}
+
+impl core::fmt::Debug for Guard<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Guard")
+            .field("settings", &self.settings)
+            .field("catalog", &self.catalog)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,57 @@
+//! A streaming JSON scanner that validates all of a text and reports chosen members of it.
+//!
+//! It knows nothing of MCP. The text is cut into blocks at fixed offsets, whatever chunks it came
+//! in, and each block goes through the same stages:
+//!
+//! 1. [`planes`] turns the bytes into [`mask`]s, one bit a byte.
+//! 2. [`validator`] checks [`utf8`], [`strings`], [`scalars`], [`nesting`] and [`grammar`] by
+//!    arithmetic on those masks. Only brackets are visited one by one.
+//! 3. [`walker`] looks up the keys of the few objects that a [`Watcher`] cares for, in a [`KeyTree`].
+
+mod fold;
+mod grammar;
+mod keys;
+mod mask;
+mod nesting;
+mod planes;
+mod scalars;
+mod scanner;
+mod strings;
+mod text;
+mod utf8;
+mod validator;
+mod walker;
+
+pub(crate) use fold::{fold, folded_capacity};
+pub(crate) use keys::{Key, KeyId, KeyTree, KeyTreeBuilder, ROOT, Slots, Span};
+pub(crate) use scanner::Scanner;
+pub(crate) use text::{Meaning, Piece};
+pub(crate) use walker::{Interest, Kind, Place, Watcher};
+
+const _: () = assert!(cfg!(target_endian = "little"), "masks are read as little-endian words");
+
+/// The bytes validated in one step: as many as a 256-bit vector has bits.
+const BLOCK: usize = 256;
+
+/// The bytes after a block that are always at hand, so that a short token or an escape which
+/// starts in the block can be read whole.
+const LOOKAHEAD: usize = 64;
+
+type Block = [u8; BLOCK];
+type Window = [u8; BLOCK + LOOKAHEAD];
+
+/// Why a text was refused, and the offset of the first byte that shows it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Error {
+    pub kind: ErrorKind,
+    pub offset: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ErrorKind {
+    Utf8,
+    String,
+    Syntax,
+    TooDeep,
+    CutShort,
+}

@@ -1,0 +1,143 @@
+//! Cuts a stream of chunks into blocks, and runs the validator and the walker over them.
+//!
+//! Blocks are read in place. Only the few that span two chunks, and the last, are put together
+//! in a small buffer. So nothing points into an earlier chunk, and no result can depend on where
+//! the chunks were cut.
+
+use arrayvec::ArrayVec;
+use fearless_simd::Simd;
+
+use super::validator::Validator;
+use super::walker::{Walker, Watcher};
+use super::{BLOCK, Error, ErrorKind, LOOKAHEAD, Window, strings};
+use crate::backend::{Backend, Kernel};
+
+const WINDOW: usize = size_of::<Window>();
+
+pub struct Scanner<'a> {
+    /// Between calls, less than a window that has not been scanned yet.
+    held: ArrayVec<u8, { 2 * WINDOW }>,
+    blocks: Blocks<'a>,
+}
+
+struct Blocks<'a> {
+    backend: Backend,
+    validator: Validator,
+    walker: Walker<'a>,
+    /// The offset of the next block in the text.
+    offset: u64,
+    error: Option<Error>,
+}
+
+impl<'a> Scanner<'a> {
+    /// `key_space` must hold twice the longest key that is watched, spelled or folded.
+    #[inline]
+    pub fn new(backend: Backend, key_space: &'a mut [u8]) -> Self {
+        let (validator, walker) = (Validator::new(), Walker::new(key_space));
+        Self {
+            held: ArrayVec::new(),
+            blocks: Blocks { backend, validator, walker, offset: 0, error: None },
+        }
+    }
+
+    /// Makes ready for another text.
+    pub fn restart(&mut self) {
+        *self = Self::new(self.blocks.backend, self.blocks.walker.take_key_space());
+    }
+
+    /// Scans what it can of the next chunk. After an error, the rest of the text is ignored.
+    pub fn feed(&mut self, mut chunk: &[u8], watcher: &mut impl Watcher) {
+        let held = self.held.len();
+        if held > 0 {
+            let wanted = held.next_multiple_of(BLOCK) + LOOKAHEAD - held;
+            self.hold(chunk.get(..wanted).unwrap_or(chunk));
+            let scanned = self.blocks.scan(&self.held, watcher);
+            let Some(rest) = scanned.checked_sub(held).and_then(|used| chunk.get(used..)) else {
+                return self.release(scanned);
+            };
+            self.held.clear();
+            chunk = rest;
+        }
+        let scanned = self.blocks.scan(chunk, watcher);
+        self.hold(chunk.get(scanned..).unwrap_or_default());
+    }
+
+    /// Scans the rest, and says whether all that was fed is one JSON text.
+    pub fn finish(&mut self, watcher: &mut impl Watcher) -> Result<(), Error> {
+        let len = self.blocks.offset + self.held.len() as u64;
+        self.hold(&[b' '; WINDOW]);
+        self.blocks.scan(&self.held, watcher);
+        match self.blocks.error {
+            Some(error) if error.offset < len => Err(error),
+            None if self.blocks.validator.is_complete() => Ok(()),
+            _ => Err(Error { kind: ErrorKind::CutShort, offset: len }),
+        }
+    }
+
+    #[inline]
+    fn hold(&mut self, bytes: &[u8]) {
+        let fitted = self.held.try_extend_from_slice(bytes);
+        debug_assert!(fitted.is_ok(), "less than a window is held, and at most one is added");
+    }
+
+    fn release(&mut self, scanned: usize) {
+        if (1..=self.held.len()).contains(&scanned) {
+            self.held.drain(..scanned);
+        }
+    }
+}
+
+impl Blocks<'_> {
+    /// Scans each block of `bytes` that has its lookahead there too. Returns their length.
+    #[inline]
+    fn scan(&mut self, bytes: &[u8], watcher: &mut impl Watcher) -> usize {
+        let len = bytes.len().saturating_sub(LOOKAHEAD) / BLOCK * BLOCK;
+        if len > 0 && self.error.is_none() {
+            self.backend.run(Scan { blocks: self, bytes, watcher });
+        }
+        self.offset += len as u64;
+        len
+    }
+}
+
+struct Scan<'s, 'a, W> {
+    blocks: &'s mut Blocks<'a>,
+    bytes: &'s [u8],
+    watcher: &'s mut W,
+}
+
+impl<W: Watcher> Kernel for Scan<'_, '_, W> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let Blocks { validator, walker, offset, error, .. } = self.blocks;
+        let mut rest = self.bytes;
+        loop {
+            if validator.in_plain_text() && walker.is_idle() {
+                rest = skip_plain_text(simd, rest);
+            }
+            let (Some(window), Some((block, after))) =
+                (rest.first_chunk(), rest.split_first_chunk())
+            else {
+                return;
+            };
+            match validator.check(simd, block, *offset + (self.bytes.len() - rest.len()) as u64) {
+                Ok(outline) => walker.walk(simd, window, outline, self.watcher),
+                Err(first) => return *error = Some(first),
+            }
+            rest = after;
+        }
+    }
+}
+
+#[inline(always)]
+fn skip_plain_text<S: Simd>(simd: S, mut text: &[u8]) -> &[u8] {
+    while let Some((block, after)) = text.split_first_chunk()
+        && after.len() >= LOOKAHEAD
+        && strings::is_plain(simd, block)
+    {
+        text = after;
+    }
+    text
+}

@@ -1,0 +1,25 @@
+//! The fixed limits. Input past one of them is refused or reported, never half checked.
+
+/// The levels of objects and arrays in a body.
+pub const MAX_DEPTH: usize = 1024;
+
+/// The bytes of a mirrored header's value, as it stands on the wire.
+pub const MAX_VALUE_LEN: usize = 8 * 1024;
+
+/// The `x-mcp-header` annotations of one tool.
+pub const MAX_ANNOTATIONS: usize = 32;
+
+/// The keys on the path to an annotated property.
+pub const MAX_PATH_LEN: usize = 16;
+
+/// The bytes of a request's `id` that a refusal repeats. A longer one is left out.
+pub const MAX_ID_LEN: usize = 256;
+
+/// The bytes of a refusal's reply, and the least storage that a check accepts.
+pub const MAX_REPLY_LEN: usize = 3 * 1024;
+
+/// The bytes of a tool list, all its pages together.
+pub const MAX_TOOL_LIST_LEN: usize = 64 * 1024 * 1024;
+
+/// The bytes of a name or value that a refusal's message shows.
+pub(crate) const EXCERPT_LEN: usize = 64;

@@ -1,0 +1,175 @@
+//! What a guard accepts, and the one parser for settings given as text.
+
+mod methods;
+mod versions;
+
+use core::fmt;
+
+pub(crate) use methods::{MAX_FIELDS, MAX_NAME_LEN, NamedMethod, NamedMethods};
+pub use versions::Era;
+pub(crate) use versions::{Versions, is_legacy};
+
+use crate::Backend;
+
+/// Which missing headers are filled in from the body. A header that was sent is always checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Derive {
+    /// None: legacy requests are refused.
+    Off,
+    /// Those of legacy requests.
+    #[default]
+    Legacy,
+    /// Also a modern request's `Mcp-Method`, `Mcp-Name` and `Mcp-Param-*`.
+    All,
+}
+
+/// What happens to a `tools/call` whose tool is not in the catalog.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum UnknownTools {
+    /// It passes, with its method and name verified.
+    #[default]
+    Pass,
+    /// It is refused.
+    Reject,
+}
+
+/// All that configures a [`Guard`](crate::Guard), apart from its catalog.
+///
+/// ```
+/// use mcp_header_guard::{Derive, Settings};
+///
+/// let mut settings = Settings::default().derive(Derive::Off);
+/// settings.set("body_limit", "4m")?;
+/// settings.set("named_methods", "jobs/get=jobId")?;
+/// # Ok::<(), mcp_header_guard::SettingError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub(crate) versions: Versions,
+    pub(crate) derive: Derive,
+    pub(crate) unknown_tools: UnknownTools,
+    pub(crate) body_limit: u64,
+    pub(crate) named_methods: NamedMethods,
+    pub(crate) backend: Backend,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            versions: Versions::default(),
+            derive: Derive::default(),
+            unknown_tools: UnknownTools::default(),
+            body_limit: 16 << 20,
+            named_methods: NamedMethods::default(),
+            backend: Backend::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// The names that [`set`](Self::set) knows.
+    pub const NAMES: [&str; 5] =
+        ["versions", "derive", "unknown_tools", "body_limit", "named_methods"];
+
+    /// Sets which missing headers are filled in.
+    #[must_use]
+    pub fn derive(self, derive: Derive) -> Self {
+        Self { derive, ..self }
+    }
+
+    /// Sets what happens to calls of tools that the catalog lacks.
+    #[must_use]
+    pub fn unknown_tools(self, unknown_tools: UnknownTools) -> Self {
+        Self { unknown_tools, ..self }
+    }
+
+    /// Sets the most bytes that a body may have.
+    #[must_use]
+    pub fn body_limit(self, body_limit: u64) -> Self {
+        Self { body_limit, ..self }
+    }
+
+    /// Forces a set of vector instructions, for tests and benchmarks.
+    #[must_use]
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// The most bytes that a body may have.
+    pub fn max_body_len(&self) -> u64 {
+        self.body_limit
+    }
+
+    /// The modern revisions that are accepted.
+    pub fn versions(&self) -> impl Iterator<Item = &str> {
+        self.versions.iter()
+    }
+
+    /// Sets one setting from text, as configuration files and flags give it.
+    ///
+    /// # Errors
+    ///
+    /// The name is not one of [`NAMES`](Self::NAMES), or the value does not suit it. The settings
+    /// are then unchanged.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), SettingError> {
+        let value = value.trim_ascii();
+        match name {
+            "versions" => self.versions = Versions::parse(value)?,
+            "derive" => {
+                let modes =
+                    [("off", Derive::Off), ("legacy", Derive::Legacy), ("all", Derive::All)];
+                self.derive = choose(value, modes)
+                    .ok_or(SettingError("derive must be off, legacy or all"))?;
+            }
+            "unknown_tools" => {
+                let modes = [("pass", UnknownTools::Pass), ("reject", UnknownTools::Reject)];
+                self.unknown_tools = choose(value, modes)
+                    .ok_or(SettingError("unknown_tools must be pass or reject"))?;
+            }
+            "body_limit" => {
+                self.body_limit = parse_size(value).ok_or(SettingError(
+                    "body_limit must be a size above 0, such as 65536, 512k or 16m",
+                ))?;
+            }
+            "named_methods" => self.named_methods = self.named_methods.extended(value)?,
+            _ => return Err(SettingError("there is no such setting")),
+        }
+        Ok(())
+    }
+}
+
+/// Why [`Settings::set`] did not take a setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SettingError(&'static str);
+
+impl SettingError {
+    /// What is wrong, for a person to read.
+    pub fn message(self) -> &'static str {
+        self.0
+    }
+}
+
+impl fmt::Display for SettingError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+impl core::error::Error for SettingError {}
+
+fn choose<T, const N: usize>(word: &str, choices: [(&str, T); N]) -> Option<T> {
+    choices.into_iter().find_map(|(name, choice)| word.eq_ignore_ascii_case(name).then_some(choice))
+}
+
+fn parse_size(text: &str) -> Option<u64> {
+    let (number, unit) =
+        text.split_at_checked(text.bytes().take_while(u8::is_ascii_digit).count())?;
+    let units = [("", 0), ("k", 10), ("kib", 10), ("m", 20), ("mib", 20), ("g", 30), ("gib", 30)];
+    let size = number.parse::<u64>().ok()?.checked_mul(1 << choose(unit.trim_ascii(), units)?)?;
+    (size > 0).then_some(size)
+}
+
+/// The items of a list that commas or white space divide.
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split([',', ' ', '\t', '\r', '\n']).filter(|item| !item.is_empty())
+}
