@@ -1,0 +1,15 @@
+//! Gives the shared library its soname.
+
+use std::env;
+
+fn main() {
+    // Before 1.0, each minor version may change the ABI.
+    let abi = match env!("CARGO_PKG_VERSION_MAJOR") {
+        "0" => concat!("0.", env!("CARGO_PKG_VERSION_MINOR")),
+        major => major,
+    };
+    if env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor != "apple") {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libmcp_header_guard.so.{abi}");
+    }
+    println!("cargo::rerun-if-changed=build.rs");
+}
