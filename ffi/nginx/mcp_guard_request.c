@@ -1,0 +1,168 @@
+/* The rewrite-phase handler: begins a check, waits for the body, and acts on the verdict.
+ *
+ * It runs first in every location that a request visits, guarded or not, so it also sees a request
+ * that nginx redirects before its check is over. */
+
+#include "mcp_guard.h"
+
+static void release_guard(void *data) {
+    const mcp_guard_ctx_t *ctx = data;
+    mhg_guard_release(ctx->guard);
+}
+
+/* The latest check of this request. A redirect clears the module's context, but not the pool's
+ * clean-up entries, of which the newest comes first. */
+mcp_guard_ctx_t *mcp_guard_find_ctx(ngx_http_request_t *r) {
+    mcp_guard_ctx_t *ctx = ngx_http_get_module_ctx(r, ngx_http_mcp_guard_module);
+    if (ctx != NULL || !r->internal) {
+        return ctx;
+    }
+    for (ngx_pool_cleanup_t *entry = r->pool->cleanup; entry != NULL; entry = entry->next) {
+        ctx = entry->data;
+        if (entry->handler == release_guard && ctx->request == r) {
+            return ctx;
+        }
+    }
+    return NULL;
+}
+
+static mcp_guard_ctx_t *create_ctx(ngx_http_request_t *r, const mhg_source *source) {
+    ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(r->pool, sizeof(mcp_guard_ctx_t));
+    if (cleanup == NULL) {
+        return NULL;
+    }
+    mcp_guard_ctx_t *ctx = cleanup->data;
+    ngx_memzero(ctx, offsetof(mcp_guard_ctx_t, check));
+    ctx->request = r;
+    ctx->source = source;
+    ctx->guard = mhg_source_acquire(source);
+    cleanup->handler = release_guard;
+    ngx_http_set_ctx(r, ctx, ngx_http_mcp_guard_module);
+    return ctx;
+}
+
+/* NGX_DECLINED if the request goes on, or else the status to finalize it with. */
+static ngx_int_t act_on_verdict(ngx_http_request_t *r, mcp_guard_ctx_t *ctx) {
+    if (mcp_guard_edit_headers(r, &ctx->check) != NGX_OK) {
+        mhg_check_fail(&ctx->check, ctx->guard, MHG_FAULT_INTERNAL);
+    }
+    mcp_guard_flush_variables(r);
+    if (!mhg_check_forwards(&ctx->check)) {
+        return mcp_guard_refuse(r, ctx);
+    }
+    mcp_guard_log_refusal(r, ctx);
+    ctx->forwards = 1;
+    return NGX_DECLINED;
+}
+
+static void on_body_read(ngx_http_request_t *r) {
+    mcp_guard_ctx_t *ctx = mcp_guard_find_ctx(r);
+    mcp_guard_finish_body(r, ctx);
+
+    ngx_int_t rc = act_on_verdict(r, ctx);
+    if (rc != NGX_DECLINED) {
+        ngx_http_finalize_request(r, rc);
+        return;
+    }
+    r->write_event_handler = ngx_http_core_run_phases;
+    ngx_http_core_run_phases(r);
+}
+
+static mhg_result begin_check(ngx_http_request_t *r, mcp_guard_ctx_t *ctx) {
+    mhg_request request = {.method = mcp_guard_str(ctx->method)};
+    if (mcp_guard_list_headers(r, &request) != NGX_OK) {
+        return mhg_check_fail(&ctx->check, ctx->guard, MHG_FAULT_INTERNAL);
+    }
+
+    size_t storage_len = mhg_guard_storage_len(ctx->guard, &request);
+    void *storage = ngx_pnalloc(r->pool, storage_len);
+    mhg_result result = mhg_check_begin(&ctx->check, ctx->guard, &request, storage, storage_len);
+    return result < 0 ? mhg_check_fail(&ctx->check, ctx->guard, MHG_FAULT_INTERNAL) : result;
+}
+
+static ngx_int_t check_request(ngx_http_request_t *r, const mhg_source *source, ngx_str_t method) {
+    mcp_guard_ctx_t *ctx = create_ctx(r, source);
+    if (ctx == NULL) {
+        return NGX_ERROR;
+    }
+    ctx->method = method;
+
+    if (begin_check(r, ctx) != MHG_OK) {
+        return act_on_verdict(r, ctx);
+    }
+    if (r->request_body != NULL) {
+        mcp_guard_finish_body(r, ctx);
+        return act_on_verdict(r, ctx);
+    }
+
+    ctx->scanning = 1;
+    ngx_int_t rc = ngx_http_read_client_request_body(r, on_body_read);
+    if (rc >= NGX_HTTP_SPECIAL_RESPONSE) {
+        return rc;
+    }
+    ngx_http_finalize_request(r, NGX_DONE);
+    return NGX_DONE;
+}
+
+/* Reading the body failed (a bad chunk, `client_max_body_size`), and `error_page` is about to take
+ * the part that did arrive elsewhere. nginx answers with its built-in page instead. */
+static ngx_int_t stop_redirect(ngx_http_request_t *r) {
+    r->error_page = 1;
+    r->keepalive = 0;
+    return r->err_status >= NGX_HTTP_BAD_REQUEST ? (ngx_int_t)r->err_status : NGX_HTTP_BAD_REQUEST;
+}
+
+/* Only a subrequest that takes a body along (`mirror`) has anything to check. */
+static ngx_flag_t subrequest_needs_check(ngx_http_request_t *r, const mhg_source *source) {
+    const mcp_guard_ctx_t *main_ctx = mcp_guard_find_ctx(r->main);
+    return r->request_body != NULL && r->request_body->bufs != NULL &&
+           (main_ctx == NULL || main_ctx->source != source);
+}
+
+/* nginx refused the request before it reached a guarded location, and now fetches its error page
+ * from one. */
+static ngx_flag_t fetches_error_page(const ngx_http_request_t *r) {
+    return r->err_status >= NGX_HTTP_BAD_REQUEST && r->method == NGX_HTTP_GET &&
+           r->request_body == NULL;
+}
+
+static ngx_int_t guard_location(ngx_http_request_t *r) {
+    const mcp_guard_loc_conf_t *conf = ngx_http_get_module_loc_conf(r, ngx_http_mcp_guard_module);
+    const mcp_guard_ctx_t *earlier = mcp_guard_find_ctx(r);
+
+    if (earlier != NULL && !earlier->forwards && mcp_guard_enforces(earlier)) {
+        return stop_redirect(r);
+    }
+    if (conf->source == NULL || (earlier != NULL && earlier->source == conf->source)) {
+        return NGX_DECLINED;
+    }
+    if (r != r->main && !subrequest_needs_check(r, conf->source)) {
+        return NGX_DECLINED;
+    }
+    if (earlier == NULL && fetches_error_page(r)) {
+        return ngx_http_discard_request_body(r) == NGX_OK ? NGX_DECLINED : stop_redirect(r);
+    }
+    return check_request(r, conf->source, earlier != NULL ? earlier->method : r->method_name);
+}
+
+/* Where no location matches, the rewrite module would run the server's rules a second time: it
+ * skips them only as the first handler of the phase, and we have taken that place. */
+static void skip_repeated_server_rules(ngx_http_request_t *r) {
+    const ngx_http_core_srv_conf_t *server = ngx_http_get_module_srv_conf(r, ngx_http_core_module);
+    if (r->loc_conf != server->ctx->loc_conf) {
+        return;
+    }
+    const ngx_http_core_main_conf_t *core = ngx_http_get_module_main_conf(r, ngx_http_core_module);
+    ngx_uint_t rewrite_module = core->phase_engine.handlers[r->phase_handler].next - 1;
+    if ((ngx_uint_t)r->phase_handler + 1 == rewrite_module) {
+        r->phase_handler++;
+    }
+}
+
+ngx_int_t mcp_guard_handler(ngx_http_request_t *r) {
+    ngx_int_t rc = guard_location(r);
+    if (rc == NGX_DECLINED) {
+        skip_repeated_server_rules(r);
+    }
+    return rc;
+}

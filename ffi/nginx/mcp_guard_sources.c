@@ -1,0 +1,139 @@
+/* Opens each distinct set of settings once, and keeps its catalog in step with its file.
+ *
+ * Sources are opened in the master, so that a broken file fails `nginx -t`. No thread would survive
+ * the fork, so each worker refreshes its own copies from a timer. */
+
+#include "mcp_guard.h"
+
+typedef struct {
+    const mcp_guard_loc_conf_t *conf; /* of the first location with these settings */
+    ngx_flag_t drops_underscores;
+    ngx_flag_t drops_punctuation;
+    mhg_source *source;
+} shared_source_t;
+
+static void log_line(void *context, uint32_t level, mhg_str line) {
+    static const ngx_uint_t levels[] = {
+        [MHG_LOG_ERROR] = NGX_LOG_ERR,
+        [MHG_LOG_WARNING] = NGX_LOG_WARN,
+        [MHG_LOG_INFO] = NGX_LOG_NOTICE,
+    };
+    /* Every worker sees the same change, and one line is enough. */
+    if (ngx_worker == 0) {
+        ngx_log_error(levels[level], ngx_cycle->log, 0, "mcp_guard: %*s", line.len, line.data);
+    }
+}
+
+/* nginx drops a header whose name has more than letters, digits and hyphens. */
+static mhg_str cure_for_header(void *context, mhg_str header) {
+    const shared_source_t *shared = context;
+    ngx_str_t cure = ngx_null_string;
+
+    for (size_t i = 0; i < header.len; i++) {
+        u_char byte = (u_char)header.data[i];
+        if (byte == '_') {
+            if (shared->drops_underscores) {
+                ngx_str_set(&cure, "underscores_in_headers on");
+            }
+        } else if (byte != '-' && !isalnum(byte) && shared->drops_punctuation) {
+            ngx_str_set(&cure, "ignore_invalid_headers off");
+            break;
+        }
+    }
+    return mcp_guard_str(cure);
+}
+
+static ngx_flag_t are_alike(const shared_source_t *one, const shared_source_t *other) {
+    for (ngx_uint_t i = 0; i < MCP_GUARD_SETTINGS; i++) {
+        const ngx_str_t *left = &one->conf->settings[i];
+        const ngx_str_t *right = &other->conf->settings[i];
+        if (left->len != right->len ||
+            (left->len > 0 && ngx_memcmp(left->data, right->data, left->len) != 0)) {
+            return 0;
+        }
+    }
+    return one->drops_underscores == other->drops_underscores &&
+           one->drops_punctuation == other->drops_punctuation;
+}
+
+const mhg_source *mcp_guard_open_source(ngx_conf_t *cf, const mcp_guard_loc_conf_t *conf,
+                                        const mhg_settings *settings) {
+    mcp_guard_main_conf_t *main_conf =
+        ngx_http_conf_get_module_main_conf(cf, ngx_http_mcp_guard_module);
+    const ngx_http_core_srv_conf_t *server =
+        ngx_http_conf_get_module_srv_conf(cf, ngx_http_core_module);
+    shared_source_t wanted = {
+        .conf = conf,
+        .drops_underscores = server->ignore_invalid_headers && !server->underscores_in_headers,
+        .drops_punctuation = server->ignore_invalid_headers,
+    };
+
+    const shared_source_t *opened = main_conf->sources.elts;
+    for (ngx_uint_t i = 0; i < main_conf->sources.nelts; i++) {
+        if (are_alike(&opened[i], &wanted)) {
+            return opened[i].source;
+        }
+    }
+
+    shared_source_t *shared = ngx_array_push(&main_conf->sources);
+    if (shared == NULL) {
+        return NULL;
+    }
+    *shared = wanted;
+
+    char text[MHG_MAX_TEXT];
+    mhg_buffer error = {text, sizeof text, 0};
+    mhg_host host = {shared, log_line, cure_for_header};
+    if (mhg_source_open(settings, &host, &shared->source, &error) != MHG_OK) {
+        ngx_log_error(NGX_LOG_EMERG, cf->log, 0, "mcp_guard: %*s", error.len, error.data);
+        return NULL;
+    }
+    return shared->source;
+}
+
+static void close_sources(void *data) {
+    const ngx_array_t *sources = data;
+    const shared_source_t *opened = sources->elts;
+    for (ngx_uint_t i = 0; i < sources->nelts; i++) {
+        mhg_source_close(opened[i].source);
+    }
+}
+
+ngx_int_t mcp_guard_init_sources(ngx_conf_t *cf, mcp_guard_main_conf_t *main_conf) {
+    ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(cf->pool, 0);
+    if (cleanup == NULL) {
+        return NGX_ERROR;
+    }
+    cleanup->handler = close_sources;
+    cleanup->data = &main_conf->sources;
+    return ngx_array_init(&main_conf->sources, cf->pool, 4, sizeof(shared_source_t));
+}
+
+static void refresh_sources(ngx_event_t *timer) {
+    const ngx_array_t *sources = timer->data;
+    shared_source_t *opened = sources->elts;
+    for (ngx_uint_t i = 0; i < sources->nelts; i++) {
+        mhg_host host = {&opened[i], log_line, cure_for_header};
+        mhg_source_refresh(opened[i].source, &host);
+    }
+    if (!ngx_exiting) {
+        ngx_add_timer(timer, MHG_REFRESH_MS);
+    }
+}
+
+ngx_int_t mcp_guard_follow_sources(ngx_cycle_t *cycle) {
+    mcp_guard_main_conf_t *main_conf =
+        ngx_http_cycle_get_module_main_conf(cycle, ngx_http_mcp_guard_module);
+    if (main_conf == NULL || main_conf->sources.nelts == 0 || ngx_process == NGX_PROCESS_HELPER) {
+        return NGX_OK;
+    }
+
+    ngx_event_t *timer = &main_conf->refresh;
+    timer->handler = refresh_sources;
+    timer->data = &main_conf->sources;
+    timer->log = cycle->log;
+    timer->cancelable = 1;
+    /* At once: a worker that replaces a dead one inherits the catalogs of the last reload. */
+    refresh_sources(timer);
+    return NGX_OK;
+}
