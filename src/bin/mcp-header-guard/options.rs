@@ -1,0 +1,89 @@
+//! The flags and file arguments that subcommands share.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use mcp_header_guard::{Catalog, Guard, Settings, ToolList};
+
+use crate::terminal;
+
+/// One flag for each setting. The library parses the values.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Settings")]
+pub struct GuardOptions {
+    /// The catalog: a saved reply to tools/list. Without it, no Mcp-Param-* header is checked
+    #[arg(long, value_name = "FILE")]
+    pub tools: Option<PathBuf>,
+
+    /// Which requests get their missing headers from the body
+    #[arg(long, value_name = "off|legacy|all")]
+    derive: Option<String>,
+
+    /// The modern protocol versions to accept
+    #[arg(long, value_name = "DATE,...")]
+    versions: Option<String>,
+
+    /// What happens to a call of a tool that is not in the catalog
+    #[arg(long, value_name = "pass|reject")]
+    unknown_tools: Option<String>,
+
+    /// The largest body, in bytes or as 512k or 16m
+    #[arg(long, value_name = "SIZE")]
+    body_limit: Option<String>,
+
+    /// More methods whose Mcp-Name mirrors a field of params
+    #[arg(long, value_name = "METHOD=FIELD,...")]
+    named_methods: Vec<String>,
+}
+
+impl GuardOptions {
+    /// Builds the guard, and warns of each problem in its catalog.
+    pub fn guard(&self) -> Result<Guard<'static>> {
+        let settings = self.settings()?;
+        let Some(path) = &self.tools else {
+            return Ok(Guard::new(settings, Catalog::default()));
+        };
+        let list = read_tools(path).with_context(|| path.display().to_string())?;
+        for problem in list.problems() {
+            terminal::warn(format_args!("{}: {problem}", path.display()));
+        }
+        if list.next_cursor().is_some() {
+            let advice =
+                "the last page has a nextCursor, so tools are missing: append the other pages";
+            terminal::warn(format_args!("{}: {advice}", path.display()));
+        }
+        Ok(Guard::new(settings, list.catalog()))
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let mut settings = Settings::default();
+        for (name, values) in [
+            ("derive", self.derive.as_slice()),
+            ("versions", self.versions.as_slice()),
+            ("unknown_tools", self.unknown_tools.as_slice()),
+            ("body_limit", self.body_limit.as_slice()),
+            ("named_methods", &self.named_methods),
+        ] {
+            for value in values {
+                let flag = || format!("--{} {value}", name.replace('_', "-"));
+                settings.set(name, value).with_context(flag)?;
+            }
+        }
+        Ok(settings)
+    }
+}
+
+fn read_tools(path: &Path) -> Result<ToolList> {
+    Ok(ToolList::parse(&read(path)?)?)
+}
+
+/// Reads a file, or standard input for `-`.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    if path != Path::new("-") {
+        return std::fs::read(path);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
