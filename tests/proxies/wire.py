@@ -14,6 +14,7 @@ import h2.events
 
 VERSION = "2026-07-28"
 TIMEOUT = 20
+VARIABLES = ["verdict", "reason", "method", "name", "version", "param_region"]
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,8 @@ class Reply:
     @property
     def variables(self):
         """The proxy's own variables that are set, which the adapters show in a header."""
-        names = ["verdict", "reason", "method", "name", "version", "param_region"]
         values = self.headers["x-guard"].split("|")
-        return {n: v for n, v in zip(names, values, strict=True) if v not in ("", "-")}
+        return {n: v for n, v in zip(VARIABLES, values, strict=True) if v not in ("", "-")}
 
 
 def call(tool, method="tools/call", **arguments):

@@ -1,0 +1,98 @@
+"""Envoy, on its example configuration. `site.extra["edit"]` may change the HTTP manager last."""
+
+import copy
+import json
+
+import yaml
+from harness import ROOT, plug_in
+from wire import VARIABLES
+
+TYPES = "type.googleapis.com/envoy."
+
+
+def route_settings(settings):
+    return {
+        "@type": TYPES + "extensions.filters.http.dynamic_modules.v3.DynamicModuleFilterPerRoute",
+        "dynamic_module_config": {"module": {"local": {"filename": plug_in("envoy")}}},
+        "filter_config": {"@type": "type.googleapis.com/google.protobuf.Struct", "value": settings},
+    }
+
+
+def route(match, guard=None):
+    entry = {"match": match, "route": {"cluster": "mcp"}}
+    return entry | {"typed_per_filter_config": {"mcp_guard": guard}} if guard else entry
+
+
+def virtual_host(manager):
+    return manager["route_config"]["virtual_hosts"][0]
+
+
+def filter_config(manager):
+    guard = next(entry for entry in manager["http_filters"] if entry["name"] == "mcp_guard")
+    return guard["typed_config"]["filter_config"]
+
+
+def add_test_routes(site, manager):
+    filter_config(manager)["value"] = site.settings
+    host = virtual_host(manager)
+    disabled = {"@type": TYPES + "config.route.v3.FilterConfig", "disabled": True}
+    host["routes"].insert(0, route({"prefix": "/open"}, disabled))
+    if site.second_tools:
+        second = route_settings(site.settings | {"tools": str(site.second_tools)})
+        host["routes"].insert(0, route({"prefix": "/second"}, second))
+    shown = "|".join(f"%DYNAMIC_METADATA(mcp_guard:{name})%" for name in VARIABLES)
+    host["response_headers_to_add"] = [{"header": {"key": "x-guard", "value": shown}}]
+
+
+def apply_snippet(snippet, manager, clusters):
+    """Puts each key where the docs say that it goes."""
+    for key, value in snippet.items():
+        match key:
+            case "clusters":
+                clusters += value
+            case "filter_config":
+                filter_config(manager).update(value)
+            case "http_filters":
+                as_in_example = {entry["name"]: entry for entry in manager[key]}
+                manager[key] = [as_in_example.get(entry["name"], entry) for entry in value]
+            case "access_log":
+                manager[key] = value
+            case _:
+                virtual_host(manager)[key] = value
+
+
+def load(text):
+    return yaml.safe_load(text.replace("/usr/local/lib/envoy/libmcp_guard.so", plug_in("envoy")))
+
+
+def command(site):
+    config = load(site.localize((ROOT / "ffi/envoy/example.yaml").read_text()))
+    resources = config["static_resources"]
+    listener = resources["listeners"][0]
+    manager = listener["filter_chains"][0]["filters"][0]["typed_config"]
+    if site.recipe:
+        for snippet in site.snippets("envoy"):
+            apply_snippet(load(snippet), manager, resources["clusters"])
+    else:
+        add_test_routes(site, manager)
+        # Envoy's default is to drop HTTP/1 trailers, which would leave the module nothing to do.
+        manager["http_protocol_options"] = {"enable_trailers": True}
+        resources["clusters"][0]["typed_extension_protocol_options"] = {
+            "envoy.extensions.upstreams.http.v3.HttpProtocolOptions": {
+                "@type": TYPES + "extensions.upstreams.http.v3.HttpProtocolOptions",
+                "explicit_http_config": {"http_protocol_options": {"enable_trailers": True}},
+            }
+        }
+    site.h2_port = site.port
+    if "edit" in site.extra:
+        site.extra["edit"](manager)
+    if "admin_port" in site.extra:
+        config["admin"] = {"address": copy.deepcopy(listener["address"])}
+        config["admin"]["address"]["socket_address"]["port_value"] = site.extra["admin_port"]
+    path = site.folder / "envoy.json"
+    path.write_text(json.dumps(config))
+    return [
+        *("envoy", "--config-path", path, "--disable-hot-restart"),
+        *("--concurrency", str(site.workers), "--file-flush-interval-msec", "20"),
+        *("--log-level", "warn", "--component-log-level", "dynamic_modules:info"),
+    ]
