@@ -127,3 +127,11 @@ def test_cors(kind, lax):
         for request in (preflight, call("ping_host")):
             stranger = proxy.send(request.with_header("Origin", "https://other.example.com"))
             assert "access-control-allow-origin" not in stranger.headers
+
+
+@pytest.mark.parametrize("kind", ["envoy", "haproxy"])
+def test_a_route_with_its_own_settings(kind, lax):
+    with running(kind, lax, recipe="per-route") as proxy:
+        assert proxy.send(call("unheard_of")).received
+        assert proxy.send(call("unheard_of").but(path="/billing")).code == -32602
+        assert proxy.send(call("run_query", region="a").but(path="/billing")).received

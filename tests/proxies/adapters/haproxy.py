@@ -1,0 +1,66 @@
+"""HAProxy, on its example configuration.
+
+`site.extra["replace"]` maps text of the configuration to what stands in for it, and
+`site.extra["lua"]` is added to the Lua file.
+"""
+
+import json
+from pathlib import Path
+
+from harness import ROOT, plug_in
+from wire import VARIABLES
+
+EXAMPLES = ROOT / "ffi/haproxy"
+LAST_RULE = "    default_backend mcp\n"
+ACTION = "    http-request lua.mcp_guard\n"
+
+
+def registration(name, settings):
+    fields = ", ".join(f"{key} = {json.dumps(value)}" for key, value in settings.items())
+    return f'require("mcp_guard").register("{name}", {{ {fields} }})\n'
+
+
+def with_test_routes(site, config):
+    second = site.settings | {"tools": str(site.second_tools)} if site.second_tools else {}
+    lua = registration("mcp_guard", site.settings) + registration("second", second)
+    shown = "|".join(f"%[var(txn.mcp_{name})]" for name in VARIABLES)
+    rules = f"""\
+    bind 127.0.0.1:{site.h2_port} proto h2
+    http-request lua.second if {{ path /second }}
+    http-request lua.mcp_guard if {{ path /mcp }}
+    http-request allow if {{ path /open }}
+    http-after-response set-header X-Guard {shown}
+"""
+    return config.replace(ACTION, rules), lua
+
+
+def with_recipe(site, config):
+    """Puts each snippet where the docs say that it goes."""
+    lua = site.localize((EXAMPLES / "example.lua").read_text())
+    for snippet in site.snippets("haproxy"):
+        if "require(" in snippet:
+            lua = snippet
+        elif snippet.startswith("backend"):
+            config += snippet
+        elif "# Before the guard" in snippet:
+            config = config.replace(ACTION, snippet + ACTION)
+        else:
+            config = config.replace(LAST_RULE, snippet + LAST_RULE)
+    return config, lua
+
+
+def command(site):
+    config = site.localize((EXAMPLES / "example.cfg").read_text())
+    config, lua = (with_recipe if site.recipe else with_test_routes)(site, config)
+    replacements = {
+        "/usr/local/lib/haproxy": str(Path(plug_in("haproxy")).parent),
+        "/etc/haproxy": str(site.folder),
+        "\nglobal\n": f"\nglobal\n    nbthread {site.workers}\n",
+        **site.extra.get("replace", {}),
+    }
+    for old, new in replacements.items():
+        assert old in config
+        config = config.replace(old, new)
+    (site.folder / "mcp_guard.lua").write_text(lua + site.extra.get("lua", ""))
+    (site.folder / "haproxy.cfg").write_text(config)
+    return ["haproxy", "-db", "-dR", "-f", site.folder / "haproxy.cfg"]
