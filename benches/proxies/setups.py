@@ -1,0 +1,116 @@
+"""The proxy set-ups that are compared. Each is a shipped example with one thing changed."""
+
+import json
+import re
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+ENVOYS_OWN_FILTER = {
+    "name": "mcp",
+    "typed_config": {
+        "@type": "type.googleapis.com/envoy.extensions.filters.http.mcp.v3.Mcp",
+        "traffic_mode": "REJECT_NO_MCP",
+        "attribute_source": "VERIFY",
+        "reject_duplicate_keys": True,
+        "max_request_body_size": 4194304,
+    },
+}
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where one set-up keeps its files, listens and forwards to."""
+
+    folder: Path
+    port: int
+    upstream: int
+
+    def example(self, name: str) -> str:
+        text = (ROOT / "ffi" / name).read_text()
+        ours = {"8080": self.port, "3000": self.upstream}
+        text = re.sub("8080|3000", lambda match: str(ours[match[0]]), text)
+        return text.replace("/etc/mcp/tools.json", str(ROOT / "tests/cases/tools.json"))
+
+    def write(self, name: str, text: str) -> str:
+        (self.folder / name).write_text(text)
+        return str(self.folder / name)
+
+
+def plug_in(proxy: str) -> str:
+    return subprocess.check_output([ROOT / "ffi" / proxy / "build"], text=True).strip()
+
+
+def without_lines(text: str, pattern: str) -> str:
+    text, removed = re.subn(rf"^ *({pattern}).*\n", "", text, flags=re.MULTILINE)
+    if not removed:
+        raise ValueError(f"the example has no line that starts with {pattern}")
+    return text
+
+
+def nginx(place: Place, variant: str) -> list[str]:
+    config = place.example("nginx/example.conf")
+    config = config.replace("modules/ngx_http_mcp_guard_module.so", plug_in("nginx"))
+    config = re.sub("access_log .*", "access_log off; keepalive_requests 1000000000;", config)
+    if variant == "plain":
+        config = without_lines(config, "mcp_guard")
+    return [
+        *("nginx", "-e", "stderr", "-p", str(place.folder)),
+        *("-c", place.write("nginx.conf", config), "-g", "daemon off; master_process off;"),
+    ]
+
+
+def envoy(place: Place, variant: str) -> list[str]:
+    text = place.example("envoy/example.yaml")
+    config = yaml.safe_load(text.replace("/usr/local/lib/envoy/libmcp_guard.so", plug_in("envoy")))
+    listener = config["static_resources"]["listeners"][0]
+    filters = listener["filter_chains"][0]["filters"][0]["typed_config"]["http_filters"]
+    filters[:1] = {"plain": [], "guard": filters[:1], "own MCP filter": [ENVOYS_OWN_FILTER]}[
+        variant
+    ]
+    return [
+        *("envoy", "--config-path", place.write("envoy.json", json.dumps(config))),
+        *("--concurrency", "1", "--disable-hot-restart", "--log-level", "error"),
+    ]
+
+
+def haproxy(place: Place, variant: str) -> list[str]:
+    config = place.example("haproxy/example.cfg").replace("\nglobal\n", "\nglobal\n nbthread 1\n")
+    config = config.replace("/usr/local/lib/haproxy", str(Path(plug_in("haproxy")).parent))
+    lua = place.example("haproxy/example.lua")
+    if variant == "plain":
+        config = without_lines(config, "tune|lua|http-request")
+    elif variant == "empty Lua action":
+        config = without_lines(config, "http-request deny")
+        lua = 'core.register_action("mcp_guard", { "http-req" }, function() end)'
+    config = config.replace("/etc/haproxy/mcp_guard.lua", place.write("mcp_guard.lua", lua))
+    return ["haproxy", "-db", "-f", place.write("haproxy.cfg", config)]
+
+
+def sink(place: Place) -> list[str]:
+    """The upstream: it reads each body to its end, and answers as cheaply as it can."""
+    config = f"""
+        global
+            nbthread 1
+            maxconn 400
+            tune.bufsize 1200000
+        frontend sink
+            mode http
+            timeout client 1h
+            bind 127.0.0.1:{place.port}
+            http-request wait-for-body time 10s
+            http-request return status 200 content-type application/json string {{}}
+    """
+    return ["haproxy", "-db", "-f", place.write("haproxy.cfg", config.rstrip(" "))]
+
+
+# Each proxy's first variant is the one that the others are measured against.
+PROXIES: dict[str, tuple[Callable[[Place, str], list[str]], list[str]]] = {
+    "nginx": (nginx, ["plain", "guard"]),
+    "envoy": (envoy, ["plain", "own MCP filter", "guard"]),
+    "haproxy": (haproxy, ["plain", "empty Lua action", "guard"]),
+}
