@@ -1,0 +1,303 @@
+//! Loading catalogs, and the rules on annotations.
+
+use mcp_header_guard::{Guard, Settings, ToolList};
+
+use crate::prelude::*;
+use crate::reference::catalog::{SCHEMA_KEYWORDS, SCHEMA_MAP_KEYWORDS};
+use crate::rig::whole;
+
+/// A tool with these members of `properties`.
+fn tool(name: &str, properties: &str) -> String {
+    format!(
+        r#"{{"name":"{name}","inputSchema":{{"type":"object","properties":{{{properties}}}}}}}"#
+    )
+}
+
+fn marked(key: &str, token: &str) -> String {
+    format!(r#""{key}":{{"type":"string","x-mcp-header":"{token}"}}"#)
+}
+
+fn plain_tool(name: &str) -> String {
+    tool(name, &marked("a", "A"))
+}
+
+/// Loads the tools beside a good one, which must work whatever they are. Gives the problems too.
+fn load(tools: &str) -> (Rig, Vec<String>) {
+    let tools = format!("[{tools},{}]", plain_tool("good"));
+    let list = ToolList::parse(tools.as_bytes()).unwrap();
+    let problems = list.problems().map(|problem| problem.to_string()).collect();
+    let rig = Rig::new(Config { tools, ..Config::default() });
+    assert_eq!(enforced(&rig, "good", r#"{"a":"1"}"#), ["a"]);
+    (rig, problems)
+}
+
+/// The tokens of the headers that a call's arguments yield.
+#[track_caller]
+fn enforced(rig: &Rig, tool: &str, arguments: &str) -> Vec<String> {
+    let Verdict::Pass(verified) = rig.agree(&legacy_call(tool, arguments), &[]).verdict else {
+        panic!("{tool} refuses {arguments}");
+    };
+    verified.keys().filter_map(|name| name.strip_prefix("mcp-param-")).map(String::from).collect()
+}
+
+#[track_caller]
+fn assert_reported(problems: &[String], parts: &[&str]) {
+    let names_all = |problem: &String| parts.iter().all(|part| problem.contains(part));
+    assert!(problems.iter().any(names_all), "{parts:?} in {problems:?}");
+}
+
+#[test]
+fn every_form_of_a_list_loads() {
+    let (one, two) = (plain_tool("one"), plain_tool("two"));
+    let result = |tools: &str| format!(r#"{{"nextCursor":"c","tools":[{tools}]}}"#);
+    let response =
+        |tools: &str| format!(r#"{{"jsonrpc":"2.0","id":1,"result":{}}}"#, result(tools));
+    let both = format!("{one},{two}");
+    let pages = [response(&one), response(&two)];
+    let notification = r#"{"jsonrpc":"2.0","method":"notifications/message","params":{}}"#;
+    for form in [
+        response(&both),
+        result(&both),
+        format!("[{both}]"),
+        pages.join("\n"),
+        pages.concat(),
+        format!("[{}]", pages.join(",")),
+        format!("[{},{}]", result(&one), result(&two)),
+        format!("{}\n{}", response(&both), response(&two)),
+        format!("event: message\ndata: {}\n\n", response(&both)),
+        format!("data:{}", response(&both)),
+        format!("data: {}\n\n", response(&both).replace(",\"", ",\ndata: \"")),
+        format!(
+            ": ping\n\nid: 1\nretry: 5\ndata:\n\ndata: {notification}\n\ndata: {}\n\ndata: {}\n\n",
+            pages[0], pages[1]
+        ),
+    ] {
+        for file in
+            [form.replace('\n', "\r\n"), format!("\u{feff}{form}"), format!("\n\n{form}\n\n"), form]
+        {
+            let list = ToolList::parse(file.as_bytes()).unwrap_or_else(|e| panic!("{e}: {file}"));
+            assert_eq!(list.problems().count(), 0, "{file}");
+            let guard = Guard::new(Settings::default(), list.catalog());
+            for name in ["one", "two"] {
+                let request = call(name, r#"{"a":"1"}"#);
+                assert_eq!(whole(&guard, &request).code(), Some(MISMATCH), "{file}");
+                assert_eq!(whole(&guard, &request.with("Mcp-Param-A", "1")).code(), None);
+            }
+        }
+    }
+}
+
+#[test]
+fn what_is_no_list_is_an_error_and_not_an_empty_catalog() {
+    let list = format!(r#"{{"tools":[{}]}}"#, plain_tool("one"));
+    for file in [
+        "",
+        "null",
+        "{}",
+        "<html>",
+        r#"{"tools":{}}"#,
+        r#"{"jsonrpc":"2.0","id":1,"result":{"prompts":[]}}"#,
+        r#"{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no"}}"#,
+        ": ping\n\n",
+        &list[..list.len() - 1],
+        &format!("{list}\n{}", &list[..20]),
+        &format!("data: {list}\n\ndata: {}", &list[..20]),
+    ] {
+        assert!(ToolList::parse(file.as_bytes()).is_err(), "{file}");
+    }
+    for file in ["[]", r#"{"tools":[]}"#] {
+        assert_eq!(ToolList::parse(file.as_bytes()).unwrap().problems().count(), 0);
+    }
+}
+
+#[test]
+fn any_valid_json_loads() {
+    let deep = "[".repeat(5000) + &"]".repeat(5000);
+    let odd = format!(
+        r#""b":{{"description":"cut \ud83d","maximum":1e999,"minimum":-{},"default":{deep},"\udc00":1}},
+           "\ud800":true,"c":{{"properties":7,"type":{{}}}},{}"#,
+        "9".repeat(400),
+        marked(r"\u0061", r"\u0041"),
+    );
+    let (rig, problems) = load(&tool("odd", &odd));
+    assert_eq!((enforced(&rig, "odd", r#"{"a":"1"}"#), problems), (vec!["a".into()], vec![]));
+}
+
+#[test]
+fn no_entry_keeps_the_others_from_loading() {
+    let deep = r#"{"items":"#.repeat(5000) + "{}" + &"}".repeat(5000);
+    for entry in [
+        "null",
+        "7",
+        "{}",
+        r#"{"name":7}"#,
+        r#"{"name":"\ud800"}"#,
+        r#"{"name":"t"}"#,
+        r#"{"name":"t","inputSchema":[]}"#,
+        &format!(r#"{{"name":"t","inputSchema":{deep}}}"#),
+    ] {
+        let file = format!(r#"{{"tools":[{entry},{}]}}"#, plain_tool("good"));
+        let guard =
+            Guard::new(Settings::default(), ToolList::parse(file.as_bytes()).unwrap().catalog());
+        assert_eq!(whole(&guard, &call("good", r#"{"a":"1"}"#)).code(), Some(MISMATCH));
+    }
+}
+
+#[test]
+fn a_token_must_be_valid_and_unique() {
+    for token in [
+        r#""""#,
+        r#""a b""#,
+        r#""a:b""#,
+        r#""é""#,
+        r#""a\r\n""#,
+        r#""\ud800""#,
+        "7",
+        "null",
+        r#"["B"]"#,
+    ] {
+        let bad = format!(r#""culprit":{{"type":"string","x-mcp-header":{token}}}"#);
+        let (rig, problems) = load(&tool("flawed", &format!("{bad},{}", marked("a", "A"))));
+        assert_reported(&problems, &["flawed", "culprit"]);
+        assert_eq!(enforced(&rig, "flawed", r#"{"a":"1","culprit":[]}"#), ["a"]);
+    }
+
+    let nested = format!(r#""n":{{"properties":{{{}}}}}"#, marked("culprit", "TWIN"));
+    let (rig, problems) =
+        load(&tool("flawed", &[marked("a", "A"), marked("b", "Twin"), nested].join(",")));
+    assert_reported(&problems, &["flawed", "culprit"]);
+    assert_eq!(enforced(&rig, "flawed", r#"{"a":"1","b":"2","n":{"culprit":"3"}}"#), ["a"]);
+
+    let (rig, problems) = load(&tool("t", &marked("a", "!#$%&'*+-.^_`|~0z")));
+    assert_eq!(enforced(&rig, "t", r#"{"a":"1"}"#), ["!#$%&'*+-.^_`|~0z"]);
+    assert!(problems.is_empty());
+}
+
+#[test]
+fn an_annotation_must_be_reached_through_properties_alone() {
+    let inner = format!(r#"{{"properties":{{{}}}}}"#, marked("b", "B"));
+    let direct = SCHEMA_KEYWORDS.map(|keyword| match keyword {
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" => format!(r#""{keyword}":[true,{inner}]"#),
+        _ => format!(r#""{keyword}":{inner}"#),
+    });
+    let named = SCHEMA_MAP_KEYWORDS.map(|keyword| format!(r#""{keyword}":{{"default":{inner}}}"#));
+    for member in direct.iter().chain(&named) {
+        let (rig, problems) =
+            load(&tool("flawed", &format!(r#"{},"n":{{{member}}}"#, marked("a", "A"))));
+        assert_reported(&problems, &["flawed"]);
+        assert_eq!(enforced(&rig, "flawed", r#"{"a":"1","b":"2","n":{"b":"3"}}"#), ["a"]);
+    }
+    let (rig, problems) =
+        load(r#"{"name":"flawed","inputSchema":{"type":"string","x-mcp-header":"A"}}"#);
+    assert_reported(&problems, &["flawed"]);
+    assert!(enforced(&rig, "flawed", r#""1""#).is_empty());
+}
+
+#[test]
+fn data_and_property_names_are_not_keywords() {
+    let data = format!(r#"{{"x-mcp-header":"A","properties":{{{}}}}}"#, marked("b", "B"));
+    let properties = [
+        format!(r#""n":{{"default":{data},"const":{data},"enum":[{data}],"examples":[{data}]}}"#),
+        marked("x-mcp-header", "A"),
+        marked("items", "B"),
+        marked("default", "C"),
+        marked("properties", "D"),
+    ];
+    let (rig, problems) = load(&tool("t", &properties.join(",")));
+    let arguments = r#"{"n":{"b":[]},"x-mcp-header":"","items":"","default":"","properties":""}"#;
+    assert_eq!(enforced(&rig, "t", arguments), ["a", "b", "c", "d"]);
+    assert!(problems.is_empty(), "{problems:?}");
+}
+
+#[test]
+fn an_annotation_of_another_type_is_reported_and_still_enforced() {
+    for (kind, takes_any_string) in [
+        (r#""type":["integer","null"],"#, false),
+        (r#""type":["null","boolean"],"#, false),
+        (r#""type":["integer","boolean"],"#, true),
+        (r#""type":"number","#, true),
+        (r#""type":"object","#, true),
+        ("", true),
+    ] {
+        let (rig, problems) =
+            load(&tool("flawed", &format!(r#""culprit":{{{kind}"x-mcp-header":"A"}}"#)));
+        assert_reported(&problems, &["flawed", "culprit"]);
+        let code = |value: &str| {
+            rig.agree(&legacy_call("flawed", &format!(r#"{{"culprit":{value}}}"#)), &[]).code()
+        };
+        assert_eq!(code(r#""text""#), (!takes_any_string).then_some(MISMATCH), "{kind}");
+        assert_eq!([code("1.5"), code("{}"), code("null")], [Some(MISMATCH), Some(MISMATCH), None]);
+    }
+}
+
+#[track_caller]
+fn assert_unusable(tools: &str) {
+    let (rig, problems) = load(tools);
+    assert_reported(&problems, &["flawed"]);
+    rig.refuses_with(call("flawed", "{}"), 500, INTERNAL_ERROR);
+    rig.refuses_with(legacy_call("flawed", "{}"), 500, INTERNAL_ERROR);
+    rig.refuses(call("flawed", "{}").set("Mcp-Name", "good"), MISMATCH);
+    rig.refuses(call("good", "{}").set("Mcp-Name", "flawed"), MISMATCH);
+    rig.passes(legacy("prompts/get", r#""name":"flawed""#));
+}
+
+/// Properties that put `leaf` under so many objects, and arguments that do the same with `value`.
+fn nested(levels: usize, key: &str, leaf: String, value: String) -> (String, String) {
+    (0..levels).fold((leaf, value), |(properties, arguments), _| {
+        (
+            format!(r#""{key}":{{"properties":{{{properties}}}}}"#),
+            format!(r#""{key}":{{{arguments}}}"#),
+        )
+    })
+}
+
+#[test]
+fn the_largest_tool_works_with_the_longest_values() {
+    let value = "v".repeat(8192);
+    let (properties, arguments): (Vec<_>, Vec<_>) = (0..32)
+        .map(|n| {
+            nested(15, &format!("k{n}"), marked("a", &format!("H{n}")), format!(r#""a":"{value}""#))
+        })
+        .unzip();
+    let (rig, problems) = load(&tool("t", &properties.join(",")));
+    assert!(problems.is_empty(), "{problems:?}");
+    let request = legacy_call("t", &format!("{{{}}}", arguments.join(",")));
+    let answer = rig.agree(&request, &[100_000]);
+    assert_eq!(answer.edits.len(), 34);
+    rig.assert_edits_settle(&request, &answer);
+}
+
+#[test]
+fn a_tool_past_a_limit_cannot_be_called() {
+    let properties: Vec<_> = (0..33).map(|n| marked(&format!("k{n}"), &format!("H{n}"))).collect();
+    assert_unusable(&tool("flawed", &properties.join(",")));
+    assert_unusable(&tool("flawed", &nested(16, "k", marked("a", "A"), String::new()).0));
+}
+
+#[test]
+fn a_tool_with_two_definitions_cannot_be_called() {
+    let first = plain_tool("flawed");
+    for second in [
+        tool("flawed", ""),
+        tool("flawed", &marked("a", "B")),
+        tool(r"flawe\u0064", &marked("b", "A")),
+    ] {
+        assert_unusable(&format!("{first},{second}"));
+        assert_unusable(&format!("{first},{second},{first}"));
+    }
+    let (rig, problems) = load(&format!("{first},{first}"));
+    assert_eq!((enforced(&rig, "flawed", r#"{"a":"1"}"#), problems), (vec!["a".into()], vec![]));
+}
+
+#[test]
+fn each_of_many_tools_is_found() {
+    let tools: Vec<_> =
+        (0..5000).map(|n| tool(&format!("t{n}"), &marked("a", &format!("H{n}")))).collect();
+    let list = ToolList::parse(format!("[{}]", tools.join(",")).as_bytes()).unwrap();
+    let guard = Guard::new(Settings::default(), list.catalog());
+    for n in 0..6000 {
+        let request = call(&format!("t{n}"), r#"{"a":"1"}"#).with(&format!("Mcp-Param-H{n}"), "1");
+        let Verdict::Pass(verified) = whole(&guard, &request).verdict else { panic!("t{n}") };
+        assert_eq!(verified.contains_key(&format!("mcp-param-h{n}")), n < 5000);
+    }
+}

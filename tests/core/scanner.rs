@@ -1,0 +1,91 @@
+//! Exhaustive checks of the byte classes, against the reference.
+
+use crate::prelude::*;
+
+/// A notification whose params hold `value`, moved to the right by `padding`.
+fn holding(value: &[u8], padding: usize) -> Request {
+    let start = format!(r#"{{"jsonrpc":"2.0","method":"m","params":{{"a":{:padding$}"#, "");
+    post([start.as_bytes(), value, b"}}"].concat())
+}
+
+/// Each text that has one byte replaced or added, with the place of that byte.
+fn with_every_byte(text: &[u8]) -> impl Iterator<Item = (usize, Vec<u8>)> {
+    let places = (0..text.len()).flat_map(|at| [(at, at), (at, at + 1)]);
+    places.flat_map(move |(at, end)| {
+        (0..=255).map(move |byte| (at, [&text[..at], &[byte], &text[end..]].concat()))
+    })
+}
+
+#[test]
+fn every_byte_in_every_position_of_a_value() {
+    let rig = Rig::default();
+    let value = r#"[ {"k" : -10.25e+30,"":[0,1E2]}, true,false,null,"a\n\\\u00e9é世😀" ]"#;
+    for (count, (_, value)) in with_every_byte(value.as_bytes()).enumerate() {
+        // A prime, so that each byte value comes to lie in each lane.
+        rig.agree(&holding(&value, count % 67), &[]);
+    }
+}
+
+#[test]
+fn every_byte_in_every_position_of_a_call() {
+    let rig = Rig::default();
+    let arguments = r#"{"region":"e\u00e9é","shard":-4.2e1,"dry_run":true}"#;
+    let request = call("run_query", arguments)
+        .with("Mcp-Param-Region", encoded("eéé".as_bytes()))
+        .with("Mcp-Param-Shard", "-42")
+        .with("Mcp-Param-Dry-Run", "true");
+    rig.passes(request.clone());
+    for (at, body) in with_every_byte(&request.body) {
+        rig.agree(&request.clone().body(body), &[at]);
+    }
+    for (name, value) in &request.headers {
+        for (_, value) in with_every_byte(value) {
+            rig.agree(&request.clone().set(name, value), &[]);
+        }
+    }
+}
+
+#[test]
+fn every_start_of_a_utf8_sequence() {
+    let rig = Rig::default();
+    for (count, [lead, second]) in (0x8000..=0xffff_u16).map(u16::to_be_bytes).enumerate() {
+        let length = (lead.leading_ones() as usize).clamp(2, 4);
+        let string = [b"\"", &[lead, second, 0x80, 0xbf][..length], b"\""].concat();
+        rig.agree(&holding(&string, count % 67), &[]);
+    }
+}
+
+#[test]
+fn one_odd_byte_anywhere_in_a_long_string() {
+    let rig = Rig::default();
+    for at in 0..900 {
+        for odd in
+            [&b"\x1f"[..], b"\"", b"\\", b"\\\"", b"\\u12", b"\x80", b"\xe4\xb8", "世".as_bytes()]
+        {
+            let mut string = format!("\"{}\"", "x".repeat(900)).into_bytes();
+            string.splice(at + 1..at + 1, odd.iter().copied());
+            rig.agree(&holding(&string, 0), &[at]);
+        }
+    }
+}
+
+#[test]
+fn runs_that_outlast_a_block() {
+    let rig = Rig::default();
+    for length in 0..700 {
+        for (before, unit, after) in [
+            ("\"", "\\", "\""),
+            ("1.", "0", ""),
+            ("1.", "0", ".0"),
+            ("1e", "0", "e0"),
+            ("[1", " ", "2]"),
+            ("[1,", " ", "]"),
+            ("{\"a\"", " ", ":1}"),
+            ("{\"", "a", "\"}"),
+            ("{\"a\":\"", "a", "\":1}"),
+        ] {
+            let value = [before, &unit.repeat(length), after].concat();
+            rig.agree(&holding(value.as_bytes(), 0), &[length / 2]);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Which annotations are enforced.
+
+use std::collections::BTreeMap;
+
+use super::json::Json;
+
+const ANNOTATION_LIMIT: usize = 32;
+const PATH_LIMIT: usize = 16;
+
+/// Keywords whose value is a schema or an array of them.
+pub const SCHEMA_KEYWORDS: [&str; 16] = [
+    "additionalItems",
+    "additionalProperties",
+    "allOf",
+    "anyOf",
+    "contains",
+    "contentSchema",
+    "else",
+    "if",
+    "items",
+    "not",
+    "oneOf",
+    "prefixItems",
+    "propertyNames",
+    "then",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+];
+
+/// Keywords beside `properties` whose value maps names to schemas.
+pub const SCHEMA_MAP_KEYWORDS: [&str; 5] =
+    ["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties"];
+
+pub enum Tool {
+    Usable(Vec<Annotation>),
+    Unusable,
+}
+
+pub struct Annotation {
+    /// The whole name, in lower case.
+    pub header: String,
+    pub path: Vec<Step>,
+    pub declared: Option<Type>,
+}
+
+#[derive(Clone)]
+pub struct Step {
+    pub key: Vec<u8>,
+    /// All that the schema declares beside and including `key`.
+    pub properties: Vec<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Type {
+    String,
+    Integer,
+    Boolean,
+}
+
+/// Reads a JSON array of tools that each have a name.
+pub fn load(tools: &str) -> BTreeMap<Vec<u8>, Tool> {
+    let definitions = Json::parse(tools).expect("the tools are JSON").items();
+    let name = |definition: Json| definition.get("name").and_then(Json::string).expect("a name");
+    let entry = |&definition: &Json| {
+        let mut others = definitions.iter().filter(|&&other| other != definition);
+        let conflict = others.any(|&other| name(other) == name(definition));
+        (name(definition), if conflict { Tool::Unusable } else { tool(definition) })
+    };
+    definitions.iter().map(entry).collect()
+}
+
+fn tool(definition: Json) -> Tool {
+    let mut marks = Vec::new();
+    if let Some(schema) = definition.get("inputSchema") {
+        find_marks(schema, Some(Vec::new()), &mut marks);
+    }
+    let is_unique =
+        |mark: &Mark| marks.iter().filter(|other| other.token == mark.token).count() == 1;
+    let enforced = marks.iter().filter(|mark| is_token(&mark.token) && is_unique(mark));
+    let annotations: Vec<_> = enforced
+        .filter_map(|mark| {
+            Some(Annotation {
+                header: format!("mcp-param-{}", String::from_utf8_lossy(&mark.token)),
+                path: mark.path.clone().filter(|path| !path.is_empty())?,
+                declared: mark.declared,
+            })
+        })
+        .collect();
+    let too_deep = annotations.iter().any(|annotation| annotation.path.len() > PATH_LIMIT);
+    if too_deep || annotations.len() > ANNOTATION_LIMIT {
+        return Tool::Unusable;
+    }
+    Tool::Usable(annotations)
+}
+
+/// An `x-mcp-header`, valid or not.
+struct Mark {
+    token: Vec<u8>,
+    /// None where `properties` alone does not lead to it.
+    path: Option<Vec<Step>>,
+    declared: Option<Type>,
+}
+
+fn find_marks(schema: Json, path: Option<Vec<Step>>, marks: &mut Vec<Mark>) {
+    if let Some(token) = schema.get("x-mcp-header").and_then(Json::string) {
+        let token = token.to_ascii_lowercase();
+        marks.push(Mark { token, path: path.clone(), declared: declared_type(schema) });
+    }
+    let members = |keyword| schema.get(keyword).map(Json::members).unwrap_or_default();
+
+    let properties: Vec<_> = members("properties").into_iter().map(|(key, _)| key).collect();
+    for (key, property) in members("properties") {
+        let step = Step { key, properties: properties.clone() };
+        find_marks(property, path.clone().map(|path| [path, vec![step]].concat()), marks);
+    }
+    for value in SCHEMA_KEYWORDS.iter().filter_map(|keyword| schema.get(keyword)) {
+        for subschema in [vec![value], value.items()].concat() {
+            find_marks(subschema, None, marks);
+        }
+    }
+    for (_, subschema) in SCHEMA_MAP_KEYWORDS.into_iter().flat_map(members) {
+        find_marks(subschema, None, marks);
+    }
+}
+
+fn declared_type(schema: Json) -> Option<Type> {
+    let keyword = schema.get("type")?;
+    let names = [vec![keyword], keyword.items()].concat().into_iter().filter_map(Json::string);
+    match &names.filter(|name| name != b"null").collect::<Vec<_>>()[..] {
+        [name] if name == b"string" => Some(Type::String),
+        [name] if name == b"integer" => Some(Type::Integer),
+        [name] if name == b"boolean" => Some(Type::Boolean),
+        _ => None,
+    }
+}
+
+fn is_token(text: &[u8]) -> bool {
+    let is_tchar = |byte: &u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(byte);
+    !text.is_empty() && text.iter().all(is_tchar)
+}

@@ -1,0 +1,64 @@
+//! Step 1.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::headers::Headers;
+use super::{Config, Derive, Fault, INVALID_REQUEST, Request, require};
+
+pub(super) fn check(config: &Config, request: &Request) -> Result<(), Fault> {
+    let headers = Headers(&request.headers);
+    let declared = headers.lines("content-length").into_iter();
+    let declared = declared.filter_map(|line| str::from_utf8(line).ok()?.parse::<u128>().ok());
+    let length = declared.fold(request.body.len() as u128, u128::max);
+
+    let allowed = match &*request.method {
+        "POST" => true,
+        "OPTIONS" => length == 0,
+        "GET" | "DELETE" => length == 0 && config.derive != Derive::Off,
+        _ => false,
+    };
+    require(allowed, Fault(405, -32600))?;
+
+    if request.method != "POST" {
+        return Ok(());
+    }
+
+    let json = matches!(headers.lines("content-type")[..], [line] if is_utf8_json(line));
+    let codings = headers.list("content-encoding");
+    let plain = codings.iter().all(|coding| coding.eq_ignore_ascii_case(b"identity"));
+    require(json && plain, Fault(415, -32600))?;
+
+    let options = headers.list("connection");
+    let strips_ours = options.iter().any(|name| name.to_ascii_lowercase().starts_with(b"mcp-"));
+    require(!strips_ours, INVALID_REQUEST)?;
+
+    require(length <= config.body_limit as u128, Fault(413, -32600))
+}
+
+/// One `parameter` of RFC 9110, section 5.6.6, with the semicolon before it.
+static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
+    let token = "[-!#$%&'*+.^_`|~0-9a-z]+";
+    let quoted = r#""((?:[^"\\\x00-\x08\x0a-\x1f\x7f]|\\[^\x00-\x08\x0a-\x1f\x7f])*)""#;
+    Regex::new(&format!("^[ \t]*;[ \t]*(?:({token})=(?:({token})|{quoted}))?")).unwrap()
+});
+
+fn is_utf8_json(content_type: &[u8]) -> bool {
+    let content_type = String::from_utf8_lossy(content_type).to_ascii_lowercase();
+    let Some(mut rest) = content_type.strip_prefix("application/json") else {
+        return false;
+    };
+    while let Some(parameter) = PARAMETER.captures(rest) {
+        let part = |group| parameter.get(group).map(|found| found.as_str());
+        // RFC 2231 has other ways to write a parameter, such as `charset*0`.
+        if part(1).is_some_and(|name| name.starts_with("charset*")) {
+            return false;
+        }
+        if part(1) == Some("charset") && !matches!(part(2).or(part(3)), Some("utf-8" | "utf8")) {
+            return false;
+        }
+        rest = &rest[parameter[0].len()..];
+    }
+    rest.is_empty()
+}
