@@ -4,7 +4,6 @@
  * and a failure becomes a refusal, or HAProxy's own 500 if even that fails. */
 #include "module.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define VARIABLE_PREFIX "txn.mcp_"
@@ -118,7 +117,6 @@ static struct job *enter_step(lua_State *lua) {
     struct job *job = lua_touserdata(lua, 2);
     lua_settop(lua, TXN);
     lua_getfield(lua, TXN, "f");
-    luaL_checkstack(lua, 2 * LUA_MINSTACK, NULL);
     return job;
 }
 
@@ -163,11 +161,8 @@ static bool try_step(lua_State *lua, lua_CFunction step, struct job *job) {
 int run_action(lua_State *lua) {
     struct job job;
     job.guard = mhg_source_acquire(lua_touserdata(lua, lua_upvalueindex(1)));
-    job.headers = job.storage = NULL;
     if (!try_step(lua, guard_request, &job) && !try_step(lua, refuse_after_failure, &job))
         lua_pushvalue(lua, lua_upvalueindex(2));
-    free(job.headers);
-    free(job.storage);
     mhg_guard_release(job.guard);
     return lua_gettop(lua) > TXN ? 1 : 0;
 }

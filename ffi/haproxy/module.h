@@ -29,11 +29,9 @@ static inline void push_method(lua_State *lua, int object, const char *name) {
     lua_pushvalue(lua, object);
 }
 
-/* One run of the action. It lives outside Lua, so that it can be freed after a Lua error. */
+/* One run of the action. It lives outside Lua, so that it outlasts a Lua error. */
 struct job {
     const mhg_guard *guard;
-    mhg_header *headers;
-    void *storage;
     mhg_check check;
 };
 

@@ -9,8 +9,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These leave the fetched value on the stack. */
+/* An action runs to its end without yielding, so all of a thread's requests can use one memory. */
+static void *thread_memory(lua_State *lua, size_t len) {
+    static _Thread_local void *memory;
+    static _Thread_local size_t capacity;
+    if (capacity < len) {
+        free(memory);
+        memory = malloc(len);
+        capacity = memory ? len : 0;
+    }
+    if (!memory)
+        luaL_error(lua, "out of memory");
+    return memory;
+}
 
+/* Leaves the string on the stack. */
 static mhg_str fetch_text(lua_State *lua, const char *fetch) {
     push_method(lua, FETCHES, fetch);
     lua_call(lua, 1, 1);
@@ -24,9 +37,13 @@ static mhg_str fetch_text(lua_State *lua, const char *fetch) {
 static lua_Integer fetch_number(lua_State *lua, const char *fetch) {
     push_method(lua, FETCHES, fetch);
     lua_call(lua, 1, 1);
-    return lua_isboolean(lua, -1) ? lua_toboolean(lua, -1) : luaL_checkinteger(lua, -1);
+    lua_Integer number =
+        lua_isboolean(lua, -1) ? lua_toboolean(lua, -1) : luaL_checkinteger(lua, -1);
+    lua_pop(lua, 1);
+    return number;
 }
 
+/* Leaves the string on the stack. */
 static const char *fetch_with(lua_State *lua, const char *fetch, const char *argument) {
     push_method(lua, FETCHES, fetch);
     lua_pushstring(lua, argument);
@@ -51,14 +68,13 @@ static mhg_str take_string(lua_State *lua, mhg_str *list) {
     return string;
 }
 
-/* Counts the headers, and stores them unless `headers` is NULL. An empty name ends the list. */
+/* An empty name ends the list. */
 static size_t split_headers(lua_State *lua, mhg_str list, mhg_header *headers) {
     for (size_t count = 0;; count++) {
-        mhg_str name = take_string(lua, &list), value = take_string(lua, &list);
-        if (!name.len)
+        headers[count].name = take_string(lua, &list);
+        headers[count].value = take_string(lua, &list);
+        if (!headers[count].name.len)
             return count;
-        if (headers)
-            headers[count] = (mhg_header){name, value};
     }
 }
 
@@ -109,16 +125,15 @@ static mhg_result refuse_for(struct job *job, uint32_t fault) {
 mhg_result check_request(lua_State *lua, struct job *job) {
     mhg_request request = {.method = fetch_text(lua, "method")};
     mhg_str list = fetch_text(lua, "req_hdrs_bin");
-    request.header_count = split_headers(lua, list, NULL);
-    request.headers = job->headers = malloc((request.header_count + 1) * sizeof *job->headers);
-    if (!job->headers)
-        return MHG_ERROR_SYSTEM;
-    split_headers(lua, list, job->headers);
-    size_t storage_len = mhg_guard_storage_len(job->guard, &request);
-    job->storage = malloc(storage_len);
+    /* Each header, and the end of the list, takes two bytes at least. */
+    size_t capacity = list.len / 2 + 1, storage_len = mhg_guard_storage_len(job->guard, NULL);
+    mhg_header *headers = thread_memory(lua, capacity * sizeof *headers + storage_len);
+    request.headers = headers;
+    request.header_count = split_headers(lua, list, headers);
 
     mhg_check *check = &job->check;
-    mhg_result result = mhg_check_begin(check, job->guard, &request, job->storage, storage_len);
+    mhg_result result =
+        mhg_check_begin(check, job->guard, &request, headers + capacity, storage_len);
     if (result != MHG_OK)
         return result;
     if (!body_is_whole(lua))

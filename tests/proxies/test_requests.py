@@ -1,6 +1,7 @@
 """What each proxy does with a request under default settings, beyond the verdict."""
 
 import json
+from functools import partial
 
 import pytest
 import wire
@@ -65,6 +66,12 @@ def test_a_method_without_a_body_may_not_bring_one(proxy, framing):
     reply = proxy.send(call("drop_table").but(method="GET"), framing)
     assert (reply.status, reply.received) == (405, None)
     assert "POST" in reply.headers["allow"]
+
+
+@pytest.mark.parametrize("length", [[], [("Content-Length", "0")]], ids=["unsaid", "zero"])
+def test_an_empty_http2_body_may_end_late(proxy, length):
+    request = Request([("Mcp-Session-Id", "s"), *length], method="DELETE")
+    assert proxy.send(request, partial(wire.http2, late_end=True)).received
 
 
 def test_connection_cannot_strip_a_checked_header(proxy):

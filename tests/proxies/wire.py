@@ -164,16 +164,24 @@ def http2_fields(fields):
     return [(n.lower().encode(), v.strip(" \t").encode("latin-1")) for n, v in fields]
 
 
-def http2(site, request):
-    """Sends no Content-Length, so that only the end of the stream ends the body."""
+def http2(site, request, late_end=False):
+    """Sends no Content-Length, so that only the end of the stream ends the body.
+
+    With `late_end`, a request without a body ends in a frame of its own, a moment after its head.
+    """
     client = h2.connection.H2Connection(h2.config.H2Configuration(header_encoding="latin-1"))
     client.initiate_connection()
     target = [(":method", request.method), (":path", request.path)]
     target += [(":scheme", "http"), (":authority", "localhost")]
     unsent = memoryview(request.body)
-    client.send_headers(1, http2_fields(target + request.headers), end_stream=not unsent)
+    fields = http2_fields(target + request.headers)
+    client.send_headers(1, fields, end_stream=not (unsent or late_end))
     reply = Reply(0, {}, b"")
     with connect(site.h2_port) as connection:
+        if late_end:
+            connection.sendall(client.data_to_send())
+            time.sleep(0.05)
+            client.end_stream(1)
         while True:
             while unsent and not reply.status and (window := client.local_flow_control_window(1)):
                 size = min(window, client.max_outbound_frame_size)
