@@ -18,7 +18,7 @@ def directives(settings):
 
 
 def plain_server(site):
-    settings = {"mode": "on", "tools": "", **site.settings}
+    settings = {"mode": "on", **site.settings}
     second = settings | {"tools": site.second_tools or settings["tools"]}
     extra = {block: site.localize(site.extra.get(block, "")) for block in ("server", "location")}
     upstream = f"proxy_pass http://127.0.0.1:{site.upstream};"
@@ -37,7 +37,9 @@ def plain_server(site):
 
 def command(site):
     load = site.snippets("nginx", "load")[0].replace(INSTALLED_MODULE, f'"{plug_in("nginx")}"')
+    site.settings.setdefault("tools", "")
     base = "" if site.extra.get("bare") else site.snippets("nginx", "base")[0]
+    base = base.replace("mcp_guard_tools ;", "")
     servers = "".join(site.snippets("nginx")) if site.recipe else plain_server(site)
     temporary = ("client_body", "proxy", "fastcgi", "scgi", "uwsgi")
     (site.folder / "nginx.conf").write_text(f"""
