@@ -17,7 +17,7 @@
 #ifndef MCP_HEADER_GUARD_H
 #define MCP_HEADER_GUARD_H
 
-// Generated from ffi/src by `cargo run -p mcp-header-guard-ffi --example header`. Do not edit.
+// Generated from ffi/src by `cargo run -p c-header`. Do not edit.
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -80,7 +80,7 @@
 // The request has an Mcp-* trailer, which the proxy cannot drop (400).
 #define MHG_FAULT_TRAILER 3
 
-// The length of an array that holds the verified headers, or the edits, of any request.
+// The length of an array that holds the verified headers, edits or variables of any request.
 #define MHG_MAX_HEADERS 40
 
 // A CORS preflight.
@@ -427,12 +427,13 @@ mhg_result mhg_reason_at(size_t index, mhg_str *name);
 // reason, era, version, method, name and param_*; docs/c-api.md defines them.
 mhg_result mhg_check_variable(const mhg_check *check, mhg_str name, mhg_str *value);
 
-// Lists the variables that are set: MHG_OK for index 0, 1 and so on, then MHG_ABSENT. No name is
-// longer than its header's.
-mhg_result mhg_check_variable_at(const mhg_check *check,
-                                 size_t index,
-                                 mhg_buffer *name,
-                                 mhg_str *value);
+// Lists the variables that are set. Their names are written to `names`, each after `prefix`.
+mhg_result mhg_check_variables(const mhg_check *check,
+                               mhg_str prefix,
+                               mhg_header *variables,
+                               size_t capacity,
+                               size_t *count,
+                               mhg_buffer *names);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,9 +1,6 @@
 /* Makes a verdict known: as headers, metadata, a counter, a log line and a reply. */
 #include "module.h"
 
-/* Beside the verified headers: verdict, reason, era and version. */
-#define MAX_VARIABLES (MHG_MAX_HEADERS + 4)
-
 static bool edit_headers(envoy_filter *filter, const mhg_check *check) {
     mhg_edit edits[MHG_MAX_HEADERS];
     size_t count;
@@ -18,19 +15,12 @@ static bool edit_headers(envoy_filter *filter, const mhg_check *check) {
 }
 
 static bool set_metadata(envoy_filter *filter, const mhg_check *check) {
-    mhg_header entries[MAX_VARIABLES];
-    char names[4 * MHG_MAX_TEXT], *free_room = names;
-    size_t count = 0;
-    for (; count < MAX_VARIABLES; count++) {
-        mhg_buffer name = {free_room, (size_t)(names + sizeof names - free_room), 0};
-        mhg_result result = mhg_check_variable_at(check, count, &name, &entries[count].value);
-        if (result == MHG_ABSENT)
-            break;
-        if (result != MHG_OK)
-            return false;
-        entries[count].name = (mhg_str){name.data, name.len};
-        free_room += name.len;
-    }
+    mhg_header entries[MHG_MAX_HEADERS];
+    char text[4 * MHG_MAX_TEXT];
+    mhg_buffer names = {text, sizeof text, 0};
+    size_t count;
+    if (mhg_check_variables(check, TEXT(""), entries, MHG_MAX_HEADERS, &count, &names) != MHG_OK)
+        return false;
     envoy_set_metadata(filter, TEXT("mcp_guard"), entries, count);
     return true;
 }

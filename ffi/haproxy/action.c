@@ -57,18 +57,15 @@ static void set_variable(lua_State *lua, mhg_str name, mhg_str value) {
 }
 
 static void set_variables(lua_State *lua, const mhg_check *check) {
-    const size_t prefix_len = sizeof VARIABLE_PREFIX - 1;
-    char name[MHG_MAX_TEXT];
-    memcpy(name, VARIABLE_PREFIX, prefix_len);
-    for (size_t index = 0;; index++) {
-        mhg_buffer suffix = {name + prefix_len, sizeof name - prefix_len, 0};
-        mhg_str value;
-        mhg_result result = mhg_check_variable_at(check, index, &suffix, &value);
-        if (result == MHG_ABSENT)
-            return;
-        expect(lua, result, MHG_OK);
-        set_variable(lua, (mhg_str){name, prefix_len + suffix.len}, value);
-    }
+    const mhg_str prefix = {VARIABLE_PREFIX, sizeof VARIABLE_PREFIX - 1};
+    mhg_header variables[MHG_MAX_HEADERS];
+    char text[4 * MHG_MAX_TEXT];
+    mhg_buffer names = {text, sizeof text, 0};
+    size_t count;
+    expect(lua, mhg_check_variables(check, prefix, variables, MHG_MAX_HEADERS, &count, &names),
+           MHG_OK);
+    for (size_t i = 0; i < count; i++)
+        set_variable(lua, variables[i].name, variables[i].value);
 }
 
 static void add_reply_header(lua_State *lua, const char *name, mhg_str value) {

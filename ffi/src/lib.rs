@@ -2,7 +2,7 @@
 //!
 //! It also holds what every proxy plug-in would otherwise repeat: report mode, log lines,
 //! variables, and a catalog that follows its file. The comments on public items become the C
-//! header, whose first lines (in cbindgen.toml) are the safety contract of every function.
+//! header, whose first lines (in header/cbindgen.toml) are the safety contract of every function.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![allow(non_camel_case_types, reason = "the types have their C names")]

@@ -2,50 +2,66 @@
 
 use core::mem::MaybeUninit;
 
-use ::guard::{Era, Pass};
+use ::guard::Era;
 
 use crate::check::{Verdict, judged, mhg_check};
+use crate::request::mhg_header;
 use crate::result::*;
-use crate::text::{self, mhg_buffer, mhg_str};
+use crate::text::{array_mut, mhg_buffer, mhg_str};
 
 const HEADER_PREFIX: &str = "Mcp-";
 
-/// A variable's name, or a header's less its prefix, as a variable's name.
+/// How a variable's name spells each byte of a header's.
+static SPELLING: [u8; 256] = {
+    let (mut table, mut byte) = ([b'_'; 256], 0u8);
+    while byte.is_ascii() {
+        if byte.is_ascii_alphanumeric() {
+            table[byte as usize] = byte.to_ascii_lowercase();
+        }
+        byte += 1;
+    }
+    table
+};
+
 fn spelled(name: &str) -> impl Iterator<Item = u8> {
-    name.bytes()
-        .map(|byte| if byte.is_ascii_alphanumeric() { byte.to_ascii_lowercase() } else { b'_' })
+    name.bytes().map(|byte| SPELLING[usize::from(byte)])
 }
 
 /// If `A-B` and `A_B` shared a variable, a client could choose which argument a rule sees. So of
 /// such headers only the one with hyphens has it, whichever were sent.
 pub(crate) fn owns_variable<'a>(header: &str, mut declared: impl Iterator<Item = &'a str>) -> bool {
-    header.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    header.bytes().zip(spelled(header)).all(|(byte, spelling)| (spelling != b'_') | (byte == b'-'))
         || declared.all(|other| other == header || spelled(other).ne(spelled(header)))
 }
 
-fn of_headers(pass: &Pass<'static>) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let owners = pass
-        .verified()
-        .filter(|(header, _)| owns_variable(header, pass.verified().map(|(name, _)| name)));
-    owners.filter_map(|(header, value)| Some((header.get(HEADER_PREFIX.len()..)?, value)))
-}
-
-/// Each variable that is set, with a name that is not [`spelled`] yet.
-fn variables(verdict: &Verdict) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let own = match verdict {
+/// Visits each variable that is set, under a name that is not [`spelled`] yet, until `visit` ends the
+/// call with a code.
+fn each_variable(
+    verdict: &Verdict,
+    mut visit: impl FnMut(&'static str, &'static str) -> Fallible<()>,
+) -> Fallible<()> {
+    let pass = match verdict {
+        Ok(pass) => pass,
         Err(refusal) => {
-            [Some(("verdict", "refuse")), Some(("reason", refusal.reason().name())), None]
-        }
-        Ok(pass) => {
-            let (era, version) = match pass.era() {
-                Some(Era::Modern) => (Some("modern"), pass.version()),
-                Some(Era::Legacy) => (Some("legacy"), None),
-                None => (None, None),
-            };
-            [Some(("verdict", "pass")), Some("era").zip(era), Some("version").zip(version)]
+            visit("verdict", "refuse")?;
+            return visit("reason", refusal.reason().name());
         }
     };
-    own.into_iter().flatten().chain(verdict.iter().flat_map(of_headers))
+    visit("verdict", "pass")?;
+    match pass.era() {
+        Some(Era::Modern) => {
+            visit("era", "modern")?;
+            pass.version().map_or(Ok(()), |version| visit("version", version))?;
+        }
+        Some(Era::Legacy) => visit("era", "legacy")?,
+        None => {}
+    }
+    let mut owners = pass
+        .verified()
+        .filter(|(header, _)| owns_variable(header, pass.verified().map(|(name, _)| name)));
+    owners.try_for_each(|(header, value)| {
+        visit(header.get(HEADER_PREFIX.len()..).unwrap_or(header), value)
+    })
 }
 
 /// Gets a variable of a finished check, or MHG_ABSENT if it is not set. The names are verdict,
@@ -64,27 +80,47 @@ pub unsafe extern "C" fn mhg_check_variable(
             name.len() == wanted.len()
                 && spelled(name).eq(wanted.iter().map(u8::to_ascii_lowercase))
         };
-        let (_, found) =
-            variables(judged(check)?.0).find(|(name, _)| is_wanted(name)).ok_or(MHG_ABSENT)?;
-        *value = found.into();
-        Ok(MHG_OK)
+        each_variable(judged(check)?.0, |name, found| {
+            if is_wanted(name) {
+                *value = found.into();
+                return Err(MHG_OK);
+            }
+            Ok(())
+        })?;
+        Ok(MHG_ABSENT)
     })
 }
 
-/// Lists the variables that are set: MHG_OK for index 0, 1 and so on, then MHG_ABSENT. No name is
-/// longer than its header's.
+/// Lists the variables that are set. Their names are written to `names`, each after `prefix`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mhg_check_variable_at(
+pub unsafe extern "C" fn mhg_check_variables(
     check: Option<&mhg_check>,
-    index: usize,
-    name: Option<&mut mhg_buffer>,
-    value: Option<&mut MaybeUninit<mhg_str>>,
+    prefix: mhg_str,
+    variables: *mut mhg_header,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+    names: Option<&mut mhg_buffer>,
 ) -> mhg_result {
-    code_of(|| {
-        let value = required(value)?.write(mhg_str::ABSENT);
-        let (key, found) = variables(judged(check)?.0).nth(index).ok_or(MHG_ABSENT)?;
-        *value = found.into();
-        // SAFETY: the header's contract.
-        Ok(unsafe { text::write(name, spelled(key)) })
+    // SAFETY: the header's contract.
+    code_of(|| unsafe {
+        let (count, names) = (required(count)?.write(0), required(names)?);
+        names.len = 0;
+        let prefix = prefix.bytes()?;
+        let mut places = array_mut::<MaybeUninit<_>>(variables.cast(), capacity)?.iter_mut();
+        let mut room = array_mut::<MaybeUninit<u8>>(names.data.cast(), names.capacity)?;
+
+        each_variable(judged(check)?.0, |key, value| {
+            let name = room.split_off_mut(..prefix.len() + key.len());
+            let (place, name) = places.next().zip(name).ok_or(MHG_ERROR_SHORT_BUFFER)?;
+            let (front, back) = name.split_at_mut_checked(prefix.len()).unwrap_or_default();
+            front.iter_mut().zip(prefix).for_each(|(place, &byte)| _ = place.write(byte));
+            back.iter_mut().zip(spelled(key)).for_each(|(place, byte)| _ = place.write(byte));
+            let name = mhg_str { data: name.as_ptr().cast(), len: name.len() };
+            place.write(mhg_header { name, value: value.into() });
+            names.len += name.len;
+            *count += 1;
+            Ok(())
+        })?;
+        Ok(MHG_OK)
     })
 }

@@ -11,10 +11,12 @@ use crate::result::*;
 use crate::settings::MHG_MODE_REPORT;
 use crate::text::{self, MHG_MAX_TEXT, array_mut, fill, joined, mhg_buffer, mhg_str};
 
-/// The length of an array that holds the verified headers, or the edits, of any request.
+/// The length of an array that holds the verified headers, edits or variables of any request.
 pub const MHG_MAX_HEADERS: usize = 40;
 
-const _: () = assert!(MHG_MAX_HEADERS >= MAX_ANNOTATIONS + ["version", "method", "name"].len());
+const _: () = assert!(
+    MHG_MAX_HEADERS >= MAX_ANNOTATIONS + ["verdict", "era", "version", "method", "name"].len()
+);
 // A log line has the message, and its subject once more.
 const _: () = assert!(MHG_MAX_TEXT >= MAX_REPLY_LEN + 1024);
 
