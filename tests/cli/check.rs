@@ -108,6 +108,7 @@ fn a_pass_says_what_is_unchecked_and_what_a_proxy_would_change() {
     assert_contains(&derived, &["(legacy)", "proxy sets   Mcp-Param-Region: =?base64?c8O8ZA==?="]);
     let stream = check(&[], "GET /mcp HTTP/1.1\nMcp-Name: a\n").stdout;
     assert_contains(&stream, &["nothing to verify", "proxy drops  Mcp-Name"]);
+    assert!(!stream.contains("unchecked"), "{stream}");
 }
 
 #[test]

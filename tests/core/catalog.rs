@@ -271,6 +271,7 @@ fn the_largest_tool_works_with_the_longest_values() {
 fn a_tool_past_a_limit_cannot_be_called() {
     let properties: Vec<_> = (0..33).map(|n| marked(&format!("k{n}"), &format!("H{n}"))).collect();
     assert_unusable(&tool("flawed", &properties.join(",")));
+    assert_unusable(&tool("flawed", &marked(r"\ud800", "A")));
     assert_unusable(&tool("flawed", &nested(16, "k", marked("a", "A"), String::new()).0));
 }
 
@@ -287,6 +288,13 @@ fn a_tool_with_two_definitions_cannot_be_called() {
     }
     let (rig, problems) = load(&format!("{first},{first}"));
     assert_eq!((enforced(&rig, "flawed", r#"{"a":"1"}"#), problems), (vec!["a".into()], vec![]));
+}
+
+#[test]
+fn two_spellings_of_one_definition_are_one() {
+    let file = r#"[{"name":"t","inputSchema":{"type":"object"}}, {"inputSchema": {"type": "object"}, "name": "t"}]"#;
+    let list = ToolList::parse(file.as_bytes()).unwrap();
+    assert_eq!((list.tools().len(), list.problems().count()), (1, 0));
 }
 
 #[test]

@@ -87,7 +87,9 @@ fn tool(definition: Json) -> Tool {
         })
         .collect();
     let too_deep = annotations.iter().any(|annotation| annotation.path.len() > PATH_LIMIT);
-    if too_deep || annotations.len() > ANNOTATION_LIMIT {
+    let mut steps = annotations.iter().flat_map(|annotation| &annotation.path);
+    let lone_surrogate = steps.any(|step| str::from_utf8(&step.key).is_err());
+    if too_deep || lone_surrogate || annotations.len() > ANNOTATION_LIMIT {
         return Tool::Unusable;
     }
     Tool::Usable(annotations)

@@ -31,8 +31,8 @@ pub(super) fn check(config: &Config, request: &Request) -> Result<(), Fault> {
     require(json && plain, Fault(415, -32600))?;
 
     let options = headers.list("connection");
-    let strips_ours = options.iter().any(|name| name.to_ascii_lowercase().starts_with(b"mcp-"));
-    require(!strips_ours, INVALID_REQUEST)?;
+    let mut names = options.iter().map(|name| String::from_utf8_lossy(name).to_ascii_lowercase());
+    require(!names.any(|name| name.replace('_', "-").starts_with("mcp-")), INVALID_REQUEST)?;
 
     require(length <= config.body_limit as u128, Fault(413, -32600))
 }
@@ -43,6 +43,8 @@ static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
     let quoted = r#""((?:[^"\\\x00-\x08\x0a-\x1f\x7f]|\\[^\x00-\x08\x0a-\x1f\x7f])*)""#;
     Regex::new(&format!("^[ \t]*;[ \t]*(?:({token})=(?:({token})|{quoted}))?")).unwrap()
 });
+
+static QUOTED_PAIR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\(.)").unwrap());
 
 fn is_utf8_json(content_type: &[u8]) -> bool {
     let content_type = String::from_utf8_lossy(content_type).to_ascii_lowercase();
@@ -55,7 +57,8 @@ fn is_utf8_json(content_type: &[u8]) -> bool {
         if part(1).is_some_and(|name| name.starts_with("charset*")) {
             return false;
         }
-        if part(1) == Some("charset") && !matches!(part(2).or(part(3)), Some("utf-8" | "utf8")) {
+        let value = QUOTED_PAIR.replace_all(part(2).or(part(3)).unwrap_or_default(), "$1");
+        if part(1) == Some("charset") && value != "utf-8" && value != "utf8" {
             return false;
         }
         rest = &rest[parameter[0].len()..];

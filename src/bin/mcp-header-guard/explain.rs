@@ -16,8 +16,17 @@ pub fn pass(path: &Path, pass: &Pass, request: &Request, body: &Body) -> String 
     for (name, value) in pass.verified() {
         rows.push(("verified", format!("{name}: {value}")));
     }
+    let removed = || {
+        pass.edits()
+            .filter_map(|edit| if let Edit::Remove(name) = edit { Some(name) } else { None })
+    };
     for (name, value) in request.headers.iter().filter(|(name, _)| can_mirror(name)) {
-        if !pass.verified().any(|(verified, _)| verified.eq_ignore_ascii_case(name)) {
+        if !pass
+            .verified()
+            .map(|(name, _)| name)
+            .chain(removed())
+            .any(|n| n.eq_ignore_ascii_case(name))
+        {
             rows.push(("unchecked", format!("{name}: {}", printable(value))));
         }
     }

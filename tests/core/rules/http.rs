@@ -29,6 +29,7 @@ fn content_type() {
     for value in [
         " application/json\t",
         "application/json;",
+        "application/json;charset=\"\\utf8\"",
         "application/json ; ; charset=utf8",
         "application/json;charset=\"UTF-8\"",
         "application/json; version=1; charset=utf-8; charset=utf8",
@@ -74,7 +75,7 @@ fn content_encoding() {
     let rig = Rig::default();
     let identity = || ping().with("content-encoding", " Identity ");
     rig.passes(identity());
-    for value in ["gzip", "identity, gzip", "gzip,identity", "identityx"] {
+    for value in ["gzip", "", "identity, gzip", "gzip,identity", "identityx"] {
         rig.refuses_with(ping().with("Content-Encoding", value), 415, INVALID_REQUEST);
         rig.refuses_with(identity().with("Content-Encoding", value), 415, INVALID_REQUEST);
     }
@@ -86,7 +87,9 @@ fn connection() {
     for value in ["keep-alive", "close, x-mcp-name", "mcp", "mcpx-name", ""] {
         rig.passes(ping().with("Connection", value));
     }
-    for value in ["mcp-name", "a,\tMCP-PARAM-X ,b", "Mcp-Protocol-Version", ",Mcp-Session-Id"] {
+    for value in
+        ["mcp-name", "Mcp_Name", "a,\tMCP-PARAM-X ,b", "Mcp-Protocol-Version", ",Mcp-Session-Id"]
+    {
         rig.refuses(ping().with("Connection", "close").with("connection", value), INVALID_REQUEST);
     }
 }

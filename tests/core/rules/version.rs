@@ -110,6 +110,7 @@ fn responses() {
     rig.refuses(response().with(HEADER, "2030-01-01"), UNSUPPORTED_VERSION);
     rig.refuses(response().with("Mcp-Method", "tools/list"), MISMATCH);
     rig.refuses(response().with("Mcp-Name", ""), MISMATCH);
+    rig.refuses(response().with("Mcp_Name", "a"), MISMATCH);
     Rig::deriving(Derive::Off).refuses(response(), MISMATCH);
 }
 
