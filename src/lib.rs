@@ -34,11 +34,15 @@ extern crate std;
 mod backend;
 mod catalog;
 mod check;
+#[cfg(feature = "client")]
+pub mod client;
 mod guard;
 mod header;
 mod json;
 pub mod limits;
 mod settings;
+#[cfg(feature = "tower")]
+pub mod tower;
 mod verdict;
 
 pub use backend::Backend;

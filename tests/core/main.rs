@@ -4,6 +4,8 @@ mod allocation;
 mod api;
 mod cases;
 mod catalog;
+#[cfg(feature = "client")]
+mod client;
 mod generate;
 mod properties;
 #[path = "../reference/mod.rs"]
@@ -12,6 +14,8 @@ mod requests;
 mod rig;
 mod rules;
 mod scanner;
+#[cfg(feature = "tower")]
+mod tower;
 
 mod prelude {
     pub use serde_json::json;

@@ -1,10 +1,15 @@
 //! The command line. Each subcommand is a module with a clap `Args` and a `run`.
 
+mod call;
 mod check;
 mod explain;
+mod headers;
+mod input;
 mod options;
+mod remote;
 mod request;
 mod terminal;
+mod tools;
 
 use std::process::ExitCode;
 
@@ -15,6 +20,10 @@ use clap::Parser;
 #[command(version)]
 enum Command {
     Check(check::Args),
+    Headers(headers::Args),
+    Call(call::Args),
+    #[command(subcommand)]
+    Tools(tools::Command),
 }
 
 /// The exit status. Of several, the greatest counts.
@@ -29,6 +38,9 @@ enum Status {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Check(args) => check::run(&args),
+        Command::Headers(args) => headers::run(&args),
+        Command::Call(args) => call::run(&args),
+        Command::Tools(command) => tools::run(&command),
     };
     let status = result.unwrap_or_else(|error| {
         terminal::error(&error);

@@ -44,14 +44,9 @@ impl GuardOptions {
         let Some(path) = &self.tools else {
             return Ok(Guard::new(settings, Catalog::default()));
         };
-        let list = read_tools(path).with_context(|| path.display().to_string())?;
+        let list = read_tools(path)?;
         for problem in list.problems() {
             terminal::warn(format_args!("{}: {problem}", path.display()));
-        }
-        if list.next_cursor().is_some() {
-            let advice =
-                "the last page has a nextCursor, so tools are missing: append the other pages";
-            terminal::warn(format_args!("{}: {advice}", path.display()));
         }
         Ok(Guard::new(settings, list.catalog()))
     }
@@ -74,8 +69,15 @@ impl GuardOptions {
     }
 }
 
-fn read_tools(path: &Path) -> Result<ToolList> {
-    Ok(ToolList::parse(&read(path)?)?)
+/// Reads a catalog, and warns if it is only part of a list.
+pub fn read_tools(path: &Path) -> Result<ToolList> {
+    let name = || path.display().to_string();
+    let list = ToolList::parse(&read(path).with_context(name)?).with_context(name)?;
+    if list.next_cursor().is_some() {
+        let advice = "the last page has a nextCursor, so tools are missing: append the other pages";
+        terminal::warn(format_args!("{}: {advice}", path.display()));
+    }
+    Ok(list)
 }
 
 /// Reads a file, or standard input for `-`.

@@ -1,0 +1,17 @@
+//! An argument that is a JSON text, or says where to read one.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::options;
+
+/// The argument itself if it starts like an object or an array, or else the file that it names.
+pub fn json(argument: &str) -> Result<Vec<u8>> {
+    if argument.trim_start().starts_with(['{', '[']) {
+        return Ok(argument.into());
+    }
+    let path = Path::new(argument.strip_prefix('@').unwrap_or(argument));
+    options::read(path)
+        .with_context(|| format!("{argument} is no JSON object, nor a readable file"))
+}
