@@ -4,8 +4,6 @@
  * and a failure becomes a refusal, or HAProxy's own 500 if even that fails. */
 #include "module.h"
 
-#include <string.h>
-
 #define VARIABLE_PREFIX "txn.mcp_"
 
 static void expect(lua_State *lua, mhg_result result, mhg_result expected) {
@@ -21,28 +19,41 @@ static void expect_header(lua_State *lua, mhg_str name, mhg_str value) {
     push_text(lua, name);
     lua_call(lua, 2, 1);
     mhg_str found = text_at(lua, -1);
-    if (!found.data || found.len != value.len || memcmp(found.data, value.data, value.len) != 0)
+    if (!found.data || !are_equal(found, value))
         luaL_error(lua, "a header found no room: raise tune.maxrewrite");
     lua_pop(lua, 1);
+}
+
+static void edit_header(lua_State *lua, mhg_edit edit) {
+    bool sets = edit.action == MHG_EDIT_SET;
+    lua_getfield(lua, TXN, "http");
+    push_method(lua, lua_gettop(lua), sets ? "req_set_header" : "req_del_header");
+    push_text(lua, edit.name);
+    if (sets)
+        push_text(lua, edit.value);
+    lua_call(lua, sets ? 3 : 2, 0);
+    lua_pop(lua, 1);
+    if (sets)
+        expect_header(lua, edit.name, edit.value);
 }
 
 static void edit_headers(lua_State *lua, const mhg_check *check) {
     mhg_edit edits[MHG_MAX_HEADERS];
     size_t count;
     expect(lua, mhg_check_edits(check, edits, MHG_MAX_HEADERS, &count), MHG_OK);
-    if (!count)
-        return;
-    lua_getfield(lua, TXN, "http");
-    int http = lua_gettop(lua);
-    for (const mhg_edit *edit = edits; edit < edits + count; edit++) {
-        bool sets = edit->action == MHG_EDIT_SET;
-        push_method(lua, http, sets ? "req_set_header" : "req_del_header");
-        push_text(lua, edit->name);
-        if (sets)
-            push_text(lua, edit->value);
-        lua_call(lua, sets ? 3 : 2, 0);
-        if (sets)
-            expect_header(lua, edit->name, edit->value);
+    for (size_t i = 0; i < count; i++)
+        edit_header(lua, edits[i]);
+}
+
+/* If the server agreed to an upgrade, HAProxy would tunnel all that follows, past every rule. */
+static void drop_upgrade(lua_State *lua, const mhg_request *request) {
+    const mhg_str upgrade = TEXT("upgrade"); /* HAProxy keeps names in lower case */
+    for (size_t i = 0; i < request->header_count; i++) {
+        if (are_equal(request->headers[i].name, upgrade)) {
+            edit_header(lua, (mhg_edit){.action = MHG_EDIT_REMOVE, .name = upgrade});
+            edit_header(lua, (mhg_edit){.action = MHG_EDIT_REMOVE, .name = TEXT("connection")});
+            return;
+        }
     }
 }
 
@@ -131,6 +142,8 @@ static int guard_request(lua_State *lua) {
     }
     expect(lua, result, MHG_PASS);
     edit_headers(lua, &job->check);
+    if (mhg_guard_mode(job->guard) == MHG_MODE_ON)
+        drop_upgrade(lua, &job->request);
     set_variables(lua, &job->check);
     return 0;
 }

@@ -6,7 +6,6 @@
 #include "module.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <syslog.h>
 
 struct registration {

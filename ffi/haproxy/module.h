@@ -5,6 +5,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 #include <mcp_header_guard.h>
+#include <string.h>
 
 #define TEXT(literal) ((mhg_str){literal, sizeof(literal) - 1})
 
@@ -23,6 +24,10 @@ static inline mhg_str text_at(lua_State *lua, int index) {
     return text;
 }
 
+static inline bool are_equal(mhg_str one, mhg_str other) {
+    return one.len == other.len && memcmp(one.data, other.data, one.len) == 0;
+}
+
 /* Begins the call `object:name(...)`: push the other arguments, then lua_call. */
 static inline void push_method(lua_State *lua, int object, const char *name) {
     lua_getfield(lua, object, name);
@@ -32,6 +37,7 @@ static inline void push_method(lua_State *lua, int object, const char *name) {
 /* One run of the action. It lives outside Lua, so that it outlasts a Lua error. */
 struct job {
     const mhg_guard *guard;
+    mhg_request request;
     mhg_check check;
 };
 

@@ -7,7 +7,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* An action runs to its end without yielding, so all of a thread's requests can use one memory. */
 static void *thread_memory(lua_State *lua, size_t len) {
@@ -123,17 +122,18 @@ static mhg_result refuse_for(struct job *job, uint32_t fault) {
 }
 
 mhg_result check_request(lua_State *lua, struct job *job) {
-    mhg_request request = {.method = fetch_text(lua, "method")};
+    mhg_request *request = &job->request;
+    request->method = fetch_text(lua, "method");
     mhg_str list = fetch_text(lua, "req_hdrs_bin");
     /* Each header, and the end of the list, takes two bytes at least. */
     size_t capacity = list.len / 2 + 1, storage_len = mhg_guard_storage_len(job->guard, NULL);
     mhg_header *headers = thread_memory(lua, capacity * sizeof *headers + storage_len);
-    request.headers = headers;
-    request.header_count = split_headers(lua, list, headers);
+    request->headers = headers;
+    request->header_count = split_headers(lua, list, headers);
 
     mhg_check *check = &job->check;
     mhg_result result =
-        mhg_check_begin(check, job->guard, &request, headers + capacity, storage_len);
+        mhg_check_begin(check, job->guard, request, headers + capacity, storage_len);
     if (result != MHG_OK)
         return result;
     if (!body_is_whole(lua))
@@ -141,7 +141,7 @@ mhg_result check_request(lua_State *lua, struct job *job) {
     mhg_str body = fetch_text(lua, "req_body");
     result = mhg_check_complete(check, &body, 1);
     /* The Lua API cannot drop a trailer. */
-    if (result == MHG_PASS && has_mcp_trailer(lua, request.header_count))
+    if (result == MHG_PASS && has_mcp_trailer(lua, request->header_count))
         return refuse_for(job, MHG_FAULT_TRAILER);
     return result;
 }

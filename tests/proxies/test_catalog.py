@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 from harness import StartError, running
-from wire import call, eventually, lie
+from wire import call, eventually, legacy_call, lie
 
 # Passes only while the catalog does not mirror `region`.
 PROBE = call("run_query", region="a").with_header("Mcp-Param-Region")
@@ -111,3 +111,15 @@ def test_an_invalid_annotation_is_logged_and_the_rest_loads(kind, lax, tools):
     with running(kind, lax, {"tools": tools}) as proxy:
         assert proxy.logged("misannotated")
         assert proxy.send(PROBE).status == 400
+
+
+def test_any_token_may_name_a_header(kind, lax, tools):
+    token = "a_b.c!#$%&'*+^`|~"
+    schema = {"properties": {"odd": {"type": "string", "x-mcp-header": token}}}
+    save(tools, json.dumps({"tools": [{"name": "odd", "inputSchema": schema}]}))
+    header = f"Mcp-Param-{token}"
+    for_nginx = {"http": "ignore_invalid_headers off;"}
+    with running(kind, lax, {"tools": tools}, extra=for_nginx) as proxy:
+        for request in (call("odd", odd="a").with_header(header, "a"), legacy_call("odd", odd="a")):
+            assert proxy.send(request).received.lines(header) == ["a"]
+        assert proxy.send(call("odd", odd="a").with_header(header, "b")).code == -32020

@@ -114,7 +114,7 @@ def test_commas_split_no_value(haproxy):
     assert haproxy.send(call("danger,safe")).variables["name"] == "danger,safe"
 
 
-@pytest.mark.parametrize("length", [239, 240, 241, 2287, 2288, 2289, 8192])
+@pytest.mark.parametrize("length", [239, 240, 241, 2287, 2288, 2289])
 def test_header_lengths_at_the_edges_of_their_encoding(haproxy, length):
     region = "r" * length
     assert haproxy.send(call("run_query", region=region)).variables["param_region"] == region

@@ -55,6 +55,11 @@ def test_an_empty_parameter_arrives(proxy):
     assert received.lines("Mcp-Param-Region") == ["=?base64??="]
 
 
+def test_the_longest_value_is_checked(proxy):
+    region = "r" * 8192
+    assert proxy.send(call("run_query", region=region)).variables["param_region"] == region
+
+
 def test_the_longest_value_is_derived(proxy):
     region = "r" * 8192
     request = legacy_call("run_query", region=region)
@@ -82,6 +87,14 @@ def test_connection_cannot_strip_a_checked_header(proxy):
 def test_a_look_alike_header_never_arrives(proxy):
     reply = proxy.send(call("deploy").with_header("Mcp_Name", "drop_table"))
     assert reply.status == 400 or reply.received.lines("Mcp_Name") == []
+
+
+@pytest.mark.parametrize("protocol", ["websocket", "h2c"])
+@pytest.mark.parametrize("opener", [Request(method="GET"), call("deploy")], ids=["GET", "POST"])
+def test_no_upgrade_opens_a_tunnel_past_the_guard(proxy, opener, protocol):
+    request = opener.with_header("Connection", "Upgrade").with_header("Upgrade", protocol)
+    reply = proxy.send(request.with_header("Sec-WebSocket-Key", "A" * 22 + "=="))
+    assert reply.status == 403 or reply.received.lines("Upgrade") == []
 
 
 def test_expect_continue(proxy):
