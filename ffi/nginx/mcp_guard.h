@@ -70,7 +70,7 @@ void mcp_guard_finish_body(ngx_http_request_t *r, mcp_guard_ctx_t *ctx);
 
 /* mcp_guard_headers.c */
 ngx_int_t mcp_guard_list_headers(ngx_http_request_t *r, mhg_request *request);
-ngx_int_t mcp_guard_edit_headers(ngx_http_request_t *r, const mhg_check *check);
+ngx_int_t mcp_guard_edit_headers(ngx_http_request_t *r, const mcp_guard_ctx_t *ctx);
 
 /* mcp_guard_reply.c */
 void mcp_guard_init_reply_filters(void);

@@ -88,13 +88,22 @@ static ngx_int_t add_line(ngx_list_t *list, mhg_str name, mhg_str value) {
     return NGX_OK;
 }
 
-ngx_int_t mcp_guard_edit_headers(ngx_http_request_t *r, const mhg_check *check) {
+ngx_int_t mcp_guard_edit_headers(ngx_http_request_t *r, const mcp_guard_ctx_t *ctx) {
+    static const ngx_str_t upgrade = ngx_string("Upgrade");
     ngx_list_t *list = &r->headers_in.headers;
-    mhg_edit edits[MHG_MAX_HEADERS];
+    mhg_edit edits[MHG_MAX_HEADERS + 1];
     size_t count;
 
-    if (mhg_check_edits(check, edits, MHG_MAX_HEADERS, &count) != MHG_OK ||
-        (count > 0 && remove_edited(list, edits, count) != NGX_OK)) {
+    if (mhg_check_edits(&ctx->check, edits, MHG_MAX_HEADERS, &count) != MHG_OK) {
+        return NGX_ERROR;
+    }
+    /* Many configurations pass this on for WebSockets. It would open a tunnel past the guard. */
+    if (r->headers_in.upgrade != NULL && mcp_guard_enforces(ctx)) {
+        r->headers_in.upgrade = NULL;
+        edits[count++] = (mhg_edit){.action = MHG_EDIT_REMOVE, .name = mcp_guard_str(upgrade)};
+    }
+
+    if (count > 0 && remove_edited(list, edits, count) != NGX_OK) {
         return NGX_ERROR;
     }
     for (size_t i = 0; i < count; i++) {

@@ -43,7 +43,7 @@ static mcp_guard_ctx_t *create_ctx(ngx_http_request_t *r, const mhg_source *sour
 
 /* NGX_DECLINED if the request goes on, or else the status to finalize it with. */
 static ngx_int_t act_on_verdict(ngx_http_request_t *r, mcp_guard_ctx_t *ctx) {
-    if (mcp_guard_edit_headers(r, &ctx->check) != NGX_OK) {
+    if (mcp_guard_edit_headers(r, ctx) != NGX_OK) {
         mhg_check_fail(&ctx->check, ctx->guard, MHG_FAULT_INTERNAL);
     }
     mcp_guard_flush_variables(r);

@@ -108,6 +108,13 @@ def test_error_page_does_not_take_a_body_that_was_read_in_part(lax, page, ending
         assert (reply.status in (400, 413), reply.received) == (True, None)
 
 
+def test_error_page_does_not_take_an_http2_body_that_was_read_in_part(lax):
+    location = "client_max_body_size 100k; error_page 413 = @elsewhere;"
+    with nginx(lax, server=ELSEWHERE, location=location) as proxy:
+        reply = proxy.send(lie().padded(300_000), wire.http2)
+        assert (reply.status in (400, 413), reply.received) == (True, None)
+
+
 def test_a_body_without_end_is_cut_off(lax):
     with nginx(lax, {"body_limit": "1k"}, location="client_max_body_size 0;") as proxy:
         pieces = [wire.head(lie(), ("Transfer-Encoding", "chunked")), b"fffffff\r\n" + b" " * 2000]
@@ -303,6 +310,14 @@ def test_a_request_may_lose_its_only_header(lax):
         connection.sendall(b"GET /mcp HTTP/1.0\r\nMcp-Name: a\r\n\r\n")
         assert wire.read_reply(connection).status == 200
         assert lax.received[None].lines("Mcp-Name") == []
+
+
+def test_the_usual_websocket_lines_open_no_tunnel(lax):
+    server = "proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection upgrade;"
+    request = Request([("Upgrade", "h2c")], method="GET")
+    with nginx(lax, server=server) as proxy:
+        assert proxy.send(request.but(path="/open")).received.lines("Upgrade") == ["h2c"]
+        assert proxy.send(request).received.lines("Upgrade") == []
 
 
 def test_tabs_around_a_value_do_not_reach_a_rule(lax):
