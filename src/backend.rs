@@ -40,14 +40,38 @@ enum Token {
 
 const PORTABLE: Backend = Backend(Token::Portable(Fallback::new()));
 
+pub(crate) use baseline::{BASELINE, Baseline};
+
+/// The vectors that the target always has, for work too short to be worth choosing a back end.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod baseline {
+    pub type Baseline = fearless_simd::Sse2;
+    // SAFETY: the whole build assumes SSE2, and x86-64 has FXSR.
+    pub const BASELINE: Baseline = unsafe { Baseline::assume_supported() };
+}
+
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+mod baseline {
+    pub type Baseline = fearless_simd::Neon;
+    // SAFETY: the whole build assumes NEON.
+    pub const BASELINE: Baseline = unsafe { Baseline::assume_supported() };
+}
+
+#[cfg(not(any(
+    all(target_arch = "x86_64", target_feature = "sse2"),
+    all(target_arch = "aarch64", target_feature = "neon")
+)))]
+mod baseline {
+    pub type Baseline = fearless_simd::Fallback;
+    pub const BASELINE: Baseline = Baseline::new();
+}
+
 /// Work that is written once and compiled for each back end.
 ///
 /// `run` and all the vector code that it calls must be `#[inline(always)]`: a function that stays
 /// apart is compiled without the CPU's features.
 pub(crate) trait Kernel {
-    type Output;
-
-    fn run<S: Simd>(self, simd: S) -> Self::Output;
+    fn run<S: Simd>(&mut self, simd: S);
 }
 
 impl Backend {
@@ -72,7 +96,7 @@ impl Backend {
     }
 
     #[inline]
-    pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+    pub(crate) fn run(self, kernel: &mut impl Kernel) {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
             Token::Avx512(simd) => enter(simd, kernel),
@@ -89,11 +113,11 @@ impl Backend {
 
 // Kept apart, so that one back end's stack frame does not burden the others.
 #[inline(never)]
-fn enter<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
+fn enter<S: Simd>(simd: S, kernel: &mut impl Kernel) {
     simd.vectorize(
         #[inline(always)]
-        || kernel.run(simd),
-    )
+        move || kernel.run(simd),
+    );
 }
 
 #[cfg(target_arch = "x86_64")]

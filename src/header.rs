@@ -39,20 +39,10 @@ pub fn is_mcp_header(name: &[u8]) -> bool {
     matches!(name, [b'm' | b'M', b'c' | b'C', b'p' | b'P', b'-' | b'_', ..])
 }
 
-/// Compares names without regard to case, eight bytes at a time.
+/// Whether a name starts with `Mcp-Param-` or a look-alike of that. It may err towards yes.
 #[inline(always)]
-pub(crate) fn is_named(name: &[u8], known: &[u8]) -> bool {
-    let same = |(a, b): (&[u8; 8], &[u8; 8])| lower_case(*a) == lower_case(*b);
-    match name.last_chunk().zip(known.last_chunk()) {
-        _ if name.len() != known.len() => false,
-        Some(ends) => same(ends) && name.as_chunks().0.iter().zip(known.as_chunks().0).all(same),
-        None => name.eq_ignore_ascii_case(known),
-    }
-}
-
-#[inline(always)]
-fn lower_case(bytes: [u8; 8]) -> u64 {
-    u64::from_ne_bytes(bytes.map(|byte| byte.to_ascii_lowercase()))
+pub(crate) fn may_be_param(name: &[u8]) -> bool {
+    matches!(name, [b'm' | b'M', _, _, _, _, _, _, _, _, b'-' | b'_', _, ..])
 }
 
 /// Whether two names are one to a CGI or WSGI server, which turns each `-` into `_`.
@@ -73,11 +63,6 @@ pub(crate) fn trim(mut value: &[u8]) -> &[u8] {
 /// The elements of a comma-separated value.
 pub(crate) fn elements(value: &[u8]) -> impl Iterator<Item = &[u8]> {
     value.split(|&byte| byte == b',').map(trim)
-}
-
-#[inline]
-pub(crate) fn is_printable(text: &[u8]) -> bool {
-    text.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
 }
 
 /// RFC 9110, section 5.6.2.

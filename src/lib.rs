@@ -44,6 +44,7 @@ mod settings;
 #[cfg(feature = "tower")]
 pub mod tower;
 mod verdict;
+mod words;
 
 pub use backend::Backend;
 #[cfg(feature = "std")]

@@ -30,11 +30,13 @@ pub fn load(folder: &Path) -> io::Result<Vec<Shape>> {
     let manifest = fs::read_to_string(folder.join("manifest.tsv"))?;
     let rows = manifest.lines().filter_map(|row| row.split_once('\t'));
     rows.map(|(file, values)| {
-        let headers: Vec<_> = names.into_iter().zip(values.split('\t')).filter(|&(_, value)| value != "-").collect();
+        let headers: Vec<_> =
+            names.into_iter().zip(values.split('\t')).filter(|&(_, value)| value != "-").collect();
         let text = fs::read_to_string(folder.join(file))?;
         let (name, extension) = file.rsplit_once('.').unwrap_or((file, ""));
         let bodies = if extension == "jsonl" { text.lines().collect() } else { vec![&*text] };
-        let requests = bodies.into_iter().map(|body| Request::new(&headers, body.as_bytes())).collect();
+        let requests =
+            bodies.into_iter().map(|body| Request::new(&headers, body.as_bytes())).collect();
         Ok(Shape { name: name.into(), requests })
     })
     .collect()

@@ -11,8 +11,22 @@ const KIB: usize = 1024;
 const VERSION: &str = "2026-07-28";
 const REGION: &str = "eu-west4";
 const WORDS: [&str; 16] = [
-    "ledger", "queue", "tenant", "retry", "schema", "invoice", "shard", "cursor", "batch", "region_id", "event", "lease",
-    "owner", "payload", "job", "snapshot",
+    "ledger",
+    "queue",
+    "tenant",
+    "retry",
+    "schema",
+    "invoice",
+    "shard",
+    "cursor",
+    "batch",
+    "region_id",
+    "event",
+    "lease",
+    "owner",
+    "payload",
+    "job",
+    "snapshot",
 ];
 
 /// JSON that keeps its members in order, so that it can be shuffled and laid out.
@@ -46,11 +60,18 @@ impl Json {
         let (inner, open, comma, colon, close) = match layout {
             Layout::Compact => (layout, String::new(), ",".into(), ":", String::new()),
             Layout::Spaced => (layout, String::new(), ", ".into(), ": ", String::new()),
-            Layout::Indented(level) => {
-                (Layout::Indented(level + 1), line(level + 1), format!(",{}", line(level + 1)), ": ", line(level))
-            }
+            Layout::Indented(level) => (
+                Layout::Indented(level + 1),
+                line(level + 1),
+                format!(",{}", line(level + 1)),
+                ": ",
+                line(level),
+            ),
         };
-        let members: Vec<_> = members.iter().map(|(key, value)| format!("\"{key}\"{colon}{}", value.text(inner))).collect();
+        let members: Vec<_> = members
+            .iter()
+            .map(|(key, value)| format!("\"{key}\"{colon}{}", value.text(inner)))
+            .collect();
         format!("{{{open}{}{close}}}", members.join(&comma))
     }
 
@@ -68,7 +89,10 @@ fn message(id: Json, call: Option<(&str, Members)>, meta_first: bool) -> Json {
     let capabilities = call.iter().map(|_| ("sampling", Object(vec![("tools", Object(vec![]))])));
     let meta = Object(vec![
         ("io.modelcontextprotocol/protocolVersion", string(VERSION)),
-        ("io.modelcontextprotocol/clientInfo", Object(vec![("name", string("bench-client")), ("version", string("3.2.1"))])),
+        (
+            "io.modelcontextprotocol/clientInfo",
+            Object(vec![("name", string("bench-client")), ("version", string("3.2.1"))]),
+        ),
         ("io.modelcontextprotocol/clientCapabilities", Object(capabilities.collect())),
     ]);
     let method = if call.is_some() { "tools/call" } else { "tools/list" };
@@ -77,7 +101,12 @@ fn message(id: Json, call: Option<(&str, Members)>, meta_first: bool) -> Json {
         vec![("name", string(tool)), ("arguments", Object(arguments))]
     });
     params.insert(if meta_first { 0 } else { params.len() }, ("_meta", meta));
-    Object(vec![("jsonrpc", string("2.0")), ("id", id), ("method", string(method)), ("params", Object(params))])
+    Object(vec![
+        ("jsonrpc", string("2.0")),
+        ("id", id),
+        ("method", string(method)),
+        ("params", Object(params)),
+    ])
 }
 
 fn request(tool: Option<&str>, body: &str) -> Request {
@@ -92,7 +121,8 @@ fn request(tool: Option<&str>, body: &str) -> Request {
 /// A call of `tool` with true headers. `argument` is the raw text of one argument's value, and
 /// may go on with more members.
 pub fn call(tool: &str, argument: &str) -> Request {
-    let message = message(Token("1".into()), Some((tool, vec![("input", Token(argument.into()))])), false);
+    let message =
+        message(Token("1".into()), Some((tool, vec![("input", Token(argument.into()))])), false);
     request(Some(tool), &message.text(Layout::Compact))
 }
 
@@ -115,7 +145,9 @@ fn words(rng: &mut Rng, count: usize) -> Vec<&'static str> {
 }
 
 fn record(rng: &mut Rng) -> Members {
-    let decimal = |rng: &mut Rng, scale: f64, places: usize| Token(format!("{:.places$}", (rng.f64() - 0.4) * scale));
+    let decimal = |rng: &mut Rng, scale: f64, places: usize| {
+        Token(format!("{:.places$}", (rng.f64() - 0.4) * scale))
+    };
     let (digits, labels) = (rng.u32(2..8), rng.usize(..3));
     vec![
         ("key", Token(rng.u32(..10_u32.pow(digits)).to_string())),
@@ -147,7 +179,8 @@ fn source_line(rng: &mut Rng) -> String {
 }
 
 fn sentence(rng: &mut Rng) -> String {
-    let characters: String = (0..rng.usize(4..20)).map(|_| rng.char('\u{4e00}'..='\u{9fa5}')).collect();
+    let characters: String =
+        (0..rng.usize(4..20)).map(|_| rng.char('\u{4e00}'..='\u{9fa5}')).collect();
     let end = match rng.u8(..100) {
         0 => "\u{1f680}",
         1..7 => " API ",
@@ -174,20 +207,31 @@ fn mixed_call(rng: &mut Rng) -> Request {
     arguments.truncate(rng.usize(1..5));
     let count = rng.usize(1..13);
     arguments.push(("statement", string(&words(rng, count).join(" "))));
-    let id = if rng.bool() { Token(rng.u16(..).to_string()) } else { string(&format!("{:016x}", rng.u64(..))) };
+    let id = if rng.bool() {
+        Token(rng.u16(..).to_string())
+    } else {
+        string(&format!("{:016x}", rng.u64(..)))
+    };
     let mut message = message(id, Some(("execute_sql", arguments)), true);
     message.shuffle(rng);
-    request(Some("execute_sql"), &message.text(if rng.u8(..4) == 0 { Layout::Spaced } else { Layout::Compact }))
+    request(
+        Some("execute_sql"),
+        &message.text(if rng.u8(..4) == 0 { Layout::Spaced } else { Layout::Compact }),
+    )
 }
 
 /// Small calls, source code, records, Chinese text, a blob and a vector, with `_meta` first and last.
 pub fn shapes() -> Vec<Shape> {
     let rng = &mut Rng::with_seed(7);
-    let query = vec![("statement", string("UPDATE jobs SET state = 'done' WHERE id = 4711")), ("rows", Token("25".into()))];
+    let query = vec![
+        ("statement", string("UPDATE jobs SET state = 'done' WHERE id = 4711")),
+        ("rows", Token("25".into())),
+    ];
     let chinese = fill(64 * KIB, "", || sentence(rng));
     let mut blob = vec![0; 768 * KIB];
     rng.fill(&mut blob);
-    let vector = Token(format!("[{}]", fill(64 * KIB, ",", || format!("{:.9}", (rng.f64() - 0.5) / 8.0))));
+    let vector =
+        Token(format!("[{}]", fill(64 * KIB, ",", || format!("{:.9}", (rng.f64() - 0.5) / 8.0))));
     let calls = [
         ("call", "execute_sql", query.clone()),
         ("pretty", "execute_sql", query),
@@ -195,13 +239,20 @@ pub fn shapes() -> Vec<Shape> {
         ("rows64k", "insert_rows", vec![("records", records(rng, 64 * KIB))]),
         ("cjk64k", "translate", vec![("text", string(&chinese))]),
         ("cjkesc", "translate", vec![("text", ascii_only(&chinese))]),
-        ("blob1m", "upload", vec![("bytes", string(&base64_simd::STANDARD.encode_to_string(blob)))]),
+        (
+            "blob1m",
+            "upload",
+            vec![("bytes", string(&base64_simd::STANDARD.encode_to_string(blob)))],
+        ),
         ("nums64k", "vector_search", vec![("embedding", vector)]),
         ("rows1m", "insert_rows", vec![("records", records(rng, KIB * KIB))]),
     ];
 
     let mut shapes = Vec::new();
-    for (name, call) in [("list", None)].into_iter().chain(calls.map(|(name, tool, members)| (name, Some((tool, members))))) {
+    for (name, call) in [("list", None)]
+        .into_iter()
+        .chain(calls.map(|(name, tool, members)| (name, Some((tool, members)))))
+    {
         let layout = if name == "pretty" { Layout::Indented(0) } else { Layout::Compact };
         for place in ["first", "last"] {
             let body = message(Token("42".into()), call.clone(), place == "first").text(layout);
@@ -209,6 +260,7 @@ pub fn shapes() -> Vec<Shape> {
             shapes.push(Shape { name: format!("{name}.{place}"), requests });
         }
     }
-    shapes.push(Shape { name: "mix".into(), requests: (0..2048).map(|_| mixed_call(rng)).collect() });
+    shapes
+        .push(Shape { name: "mix".into(), requests: (0..2048).map(|_| mixed_call(rng)).collect() });
     shapes
 }

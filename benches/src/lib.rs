@@ -15,7 +15,8 @@ use crate::request::Request;
 pub type Checker = Box<dyn FnMut(&[Request]) -> usize>;
 
 /// The tools that the corpus calls. Each mirrors its `region`.
-pub const TOOLS: [&str; 6] = ["execute_sql", "write_file", "insert_rows", "translate", "upload", "vector_search"];
+pub const TOOLS: [&str; 6] =
+    ["execute_sql", "write_file", "insert_rows", "translate", "upload", "vector_search"];
 
 /// A guard for these tools.
 pub fn guard_for(tools: &[Definition<'_>], settings: Settings) -> Guard<'static> {
@@ -33,7 +34,8 @@ pub fn guard(settings: Settings) -> Guard<'static> {
 pub fn whole(guard: Guard<'static>) -> Checker {
     let mut storage = vec![0; guard.storage_len()];
     each(move |request| {
-        let verdict = guard.check(black_box("POST"), &request.headers, request.body(), &mut storage);
+        let verdict =
+            guard.check(black_box("POST"), &request.headers, request.body(), &mut storage);
         black_box(&verdict).is_ok()
     })
 }
@@ -42,7 +44,9 @@ pub fn whole(guard: Guard<'static>) -> Checker {
 pub fn chunked(guard: Guard<'static>, len: usize) -> Checker {
     let mut storage = vec![0; guard.storage_len()];
     each(move |request| {
-        let Ok(check) = &mut guard.begin(black_box("POST"), &request.headers, &mut storage) else { return false };
+        let Ok(check) = &mut guard.begin(black_box("POST"), &request.headers, &mut storage) else {
+            return false;
+        };
         loop {
             request.body().chunks(len).for_each(|chunk| _ = check.feed(chunk));
             match black_box(&check.finish()) {
@@ -67,7 +71,8 @@ pub fn peers() -> Vec<(&'static str, Checker)> {
     let path = String::from_utf8_lossy(built.stdout.trim_ascii()).into_owned();
     // SAFETY: the library is ours, was just built by the same compiler, and is never unloaded.
     unsafe {
-        let library = Box::leak(Box::new(libloading::Library::new(path).expect("the library loads")));
+        let library =
+            Box::leak(Box::new(libloading::Library::new(path).expect("the library loads")));
         library.get::<fn() -> Vec<(&'static str, Checker)>>("peers").expect("it exports `peers`")()
     }
 }

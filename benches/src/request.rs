@@ -25,7 +25,8 @@ impl Request {
             ("Content-Type", "application/json"),
             ("Content-Length", &len),
         ];
-        let headers = usual.iter().chain(mcp_headers).map(|&(name, value)| (name.into(), value.into()));
+        let headers =
+            usual.iter().chain(mcp_headers).map(|&(name, value)| (name.into(), value.into()));
         Self { headers: headers.collect(), padded_body: [body, &[0; PADDING]].concat() }
     }
 

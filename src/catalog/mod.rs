@@ -16,6 +16,7 @@ pub use definition::{Annotation, Definition, DefinitionError, ParamType};
 pub(crate) use record::Tool;
 
 use crate::header::as_text;
+use crate::words;
 
 /// The offset of a record. Zero is none, since the buckets come first.
 type Link = [u8; 4];
@@ -141,7 +142,7 @@ fn find<'m>(memory: &'m [u8], census: Census, name: &[u8]) -> Option<Tool<'m>> {
     while link != Link::default() {
         let (head, rest) = record::split_head(memory.get(u32::from_ne_bytes(link) as usize..)?)?;
         let (stored_name, rest) = rest.split_at_checked(head.name_len as usize)?;
-        if stored_name == name {
+        if words::equal(stored_name, name) {
             return Tool::read(head, rest);
         }
         link = head.next;

@@ -3,20 +3,20 @@
 use base64_simd::{AsOut, STANDARD};
 
 use super::storage::Arena;
-use crate::header::is_printable;
 use crate::limits::MAX_VALUE_LEN;
+use crate::words::is_printable;
 
 const PREFIX: &[u8; 9] = b"=?base64?";
 const SUFFIX: &[u8; 2] = b"?=";
 
 /// Whether a value has both markers, even if they overlap.
-#[inline]
+#[inline(always)]
 pub fn looks_encoded(value: &[u8]) -> bool {
-    value.starts_with(PREFIX) && value.ends_with(SUFFIX)
+    value.first() == Some(&b'=') && value.starts_with(PREFIX) && value.ends_with(SUFFIX)
 }
 
 /// Whether a header carries `text` as it is.
-#[inline]
+#[inline(always)]
 pub fn is_plain(text: &[u8]) -> bool {
     !matches!(text, [] | [b' ', ..] | [.., b' ']) && is_printable(text) && !looks_encoded(text)
 }

@@ -5,32 +5,37 @@ use bytemuck::Zeroable;
 use crate::json::{Key, KeyId, KeyTree, KeyTreeBuilder, Kind, ROOT, Slots};
 use crate::settings::{MAX_FIELDS, MAX_NAME_LEN, NamedMethod, NamedMethods};
 
-pub const JSONRPC: KeyId = 1;
-pub const ID: KeyId = 2;
-pub const METHOD: KeyId = 3;
-pub const PARAMS: KeyId = 4;
-pub const RESULT: KeyId = 5;
-pub const ERROR: KeyId = 6;
-pub const META: KeyId = 7;
-pub const VERSION: KeyId = 8;
+pub const PARAMS: KeyId = 1;
+pub const META: KeyId = 2;
+pub const VERSION: KeyId = 3;
+pub const JSONRPC: KeyId = 4;
+pub const ID: KeyId = 5;
+pub const METHOD: KeyId = 6;
+pub const RESULT: KeyId = 7;
+pub const ERROR: KeyId = 8;
 pub const ARGUMENTS: KeyId = 9;
 /// `params.name`. The other name fields follow it.
 pub const TOOL_NAME: KeyId = 10;
 
-/// The parent and name of each key above, up to the name fields.
-const FIXED: [(KeyId, &str); 9] = [
+/// The parent and name of each key above.
+const FIXED: [(KeyId, &str); 10] = [
+    (ROOT, "params"),
+    (PARAMS, "_meta"),
+    (META, "io.modelcontextprotocol/protocolVersion"),
     (ROOT, "jsonrpc"),
     (ROOT, "id"),
     (ROOT, "method"),
-    (ROOT, "params"),
     (ROOT, "result"),
     (ROOT, "error"),
-    (PARAMS, "_meta"),
-    (META, "io.modelcontextprotocol/protocolVersion"),
     (PARAMS, "arguments"),
+    (PARAMS, "name"),
 ];
 
 const KEYS: usize = TOOL_NAME as usize + MAX_FIELDS;
+
+pub const fn name(key: KeyId) -> &'static str {
+    FIXED[key as usize - 1].1
+}
 
 #[inline]
 pub fn name_field(method: &NamedMethod) -> KeyId {
@@ -86,11 +91,12 @@ impl Members {
     /// Returns whether this is the key's first appearance.
     #[inline(always)]
     pub fn add(&mut self, key: KeyId, kind: Kind) -> bool {
-        match self.kinds.get_mut(usize::from(key)) {
-            Some(first @ None) => *first = Some(kind),
-            _ => self.duplicates |= 1 << key,
+        if let Some(first @ None) = self.kinds.get_mut(usize::from(key)) {
+            *first = Some(kind);
+            return true;
         }
-        self.duplicates >> key & 1 == 0
+        self.duplicates |= 1 << key;
+        false
     }
 
     #[inline]

@@ -1,36 +1,31 @@
 //! One value that stands both in a header and in the body.
 
 use super::encoding;
-use super::head::Lines;
 use super::storage::Arena;
-use crate::header::{self, Header, elements, is_named, is_printable, trim};
+use crate::header::{self, Header, elements, trim};
 use crate::limits::MAX_VALUE_LEN;
 use crate::settings::is_legacy;
+use crate::words::{equal_but_for_case, is_printable};
 use crate::{Era, Settings};
 
 #[derive(Clone, Copy)]
 pub struct Mirror<'a> {
-    pub source: Source,
     /// What the body's value must be. For a flawed header, what was sent.
     pub text: &'a [u8],
-    /// The one spelling of that in a header.
-    pub canonical: &'a [u8],
+    /// The one spelling of that in a header, where it is not the text itself.
+    pub respelled: Option<&'a [u8]>,
     /// Whether the header must be set to that spelling.
     pub changed: bool,
+    pub source: Source,
     pub body: Body,
 }
 
-/// Where a mirror's text comes from.
+/// Where a mirror's text comes from, or what is wrong with its header.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
-    Absent,
     Sent,
     Derived,
-    Flawed(Flaw),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Flaw {
+    Absent,
     LookAlike,
     Repeated,
     TooLong,
@@ -64,120 +59,120 @@ pub enum Unfit {
 impl<'a> Mirror<'a> {
     pub const ABSENT: Self = Self::new(Source::Absent, &[]);
 
-    #[inline]
+    #[inline(always)]
     pub const fn new(source: Source, text: &'a [u8]) -> Self {
-        Self { source, text, canonical: text, changed: false, body: Body::Absent }
+        Self { source, text, respelled: None, changed: false, body: Body::Absent }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_text(&self) -> bool {
         matches!(self.source, Source::Sent | Source::Derived)
     }
 
-    /// A header that must be plain text: `Mcp-Method`.
-    #[inline]
-    pub fn of_literal(lines: Lines<'a>) -> Self {
-        let mirror = Self::of_line(lines);
-        if mirror.has_text() && !is_printable(mirror.text) {
-            mirror.flawed(Flaw::NotPrintable)
-        } else {
-            mirror
+    /// Whether header and body have the same value, or both have none.
+    #[inline(always)]
+    pub fn agrees(&self) -> bool {
+        matches!(self.body, Body::Equal)
+            || matches!((self.source, self.body), (Source::Absent, Body::Absent))
+    }
+
+    #[inline(always)]
+    pub fn canonical(&self) -> Option<&'a [u8]> {
+        self.has_text().then_some(self.respelled.unwrap_or(self.text))
+    }
+
+    /// Takes a line of this mirror's header. Once all are in, the mirror must be normalized.
+    #[inline(always)]
+    pub fn add_line(&mut self, value: &'a [u8]) {
+        self.text = value;
+        self.source = match self.source {
+            Source::Absent => Source::Sent,
+            Source::LookAlike => Source::LookAlike,
+            _ => Source::Repeated,
+        };
+    }
+
+    /// For a header that must be plain text: `Mcp-Method`.
+    #[inline(always)]
+    pub fn normalize_literal(&mut self) {
+        if self.needs_work() && self.trim() && !is_printable(self.text) {
+            self.source = Source::NotPrintable;
         }
     }
 
-    /// A header that may be in the Base64 form: `Mcp-Name` or `Mcp-Param-*`.
-    #[inline]
-    pub fn of_encodable(lines: Lines<'a>, arena: &mut Arena<'a>) -> Self {
-        let mirror = Self::of_line(lines);
-        if mirror.has_text() && !encoding::is_plain(mirror.text) {
-            mirror.respelled(arena)
-        } else {
-            mirror
+    /// For a header that may be in the Base64 form: `Mcp-Name` or `Mcp-Param-*`.
+    #[inline(always)]
+    pub fn normalize_encodable(&mut self, arena: &mut Arena<'a>) {
+        if self.needs_work() && self.trim() {
+            self.source = self.respell(arena);
         }
     }
 
-    /// The version header, and the era that it claims. An unknown version claims none.
-    #[inline]
-    pub fn of_version(
-        lines: Lines<'a>,
-        headers: &'a [impl Header],
-        settings: &Settings,
-    ) -> (Self, Option<Era>) {
-        let mut mirror = Self::of_line(lines);
-        if mirror.has_text() && settings.versions.contains(mirror.text) {
-            return (mirror, Some(Era::Modern));
+    /// For the version header. Real clients send it twice, so equal values count as one.
+    #[inline(never)]
+    pub fn normalize_version(&mut self, headers: &'a [impl Header]) {
+        if !matches!(self.source, Source::Sent | Source::Repeated) {
+            return;
         }
-        if matches!(mirror.source, Source::Sent | Source::Flawed(Flaw::Repeated)) {
-            mirror = Self::of_repeated_version(lines, headers);
-        }
-        (mirror, mirror.era(settings))
+        let version = elements(self.text).next().unwrap_or_default();
+        self.changed = self.source == Source::Repeated || version.len() < self.text.len();
+        self.text = version;
+        let lines = headers
+            .iter()
+            .filter(|line| equal_but_for_case(line.name(), header::VERSION.as_bytes()));
+        let flaw = lines.map(|line| trim(line.value())).find_map(|line| match line {
+            _ if line.len() > MAX_VALUE_LEN => Some(Source::TooLong),
+            _ => (line != version && elements(line).any(|other| other != version))
+                .then_some(Source::Repeated),
+        });
+        self.source =
+            flaw.unwrap_or(if is_printable(version) { Source::Sent } else { Source::NotPrintable });
     }
 
-    /// The era of a version mirror.
+    /// The era that a version claims. An unknown version claims none.
     pub fn era(&self, settings: &Settings) -> Option<Era> {
         match self.source {
             Source::Absent => Some(Era::Legacy),
-            Source::Flawed(_) => None,
+            _ if !self.has_text() => None,
             _ if settings.versions.contains(self.text) => Some(Era::Modern),
             _ => is_legacy(self.text).then_some(Era::Legacy),
         }
     }
 
-    /// Real clients send the version twice, so equal values count as one.
-    fn of_repeated_version(lines: Lines<'a>, headers: &'a [impl Header]) -> Self {
-        let last_line = lines.value.unwrap_or_default();
-        let version = elements(last_line).next().unwrap_or_default();
-        let changed = lines.repeated || version.len() < last_line.len();
-        let mirror = Self { changed, ..Self::new(Source::Sent, version) };
+    /// Nearly all headers are absent, or sent once in their canonical spelling.
+    #[inline(always)]
+    fn needs_work(&self) -> bool {
+        self.source == Source::Sent
+            && !(self.text.len() <= MAX_VALUE_LEN && encoding::is_plain(self.text))
+    }
 
-        let all_lines =
-            headers.iter().filter(|line| is_named(line.name(), header::VERSION.as_bytes()));
-        for line in all_lines.map(|line| trim(line.value())) {
-            if line.len() > MAX_VALUE_LEN {
-                return mirror.flawed(Flaw::TooLong);
+    /// Returns whether what is left is within the limit.
+    #[inline(never)]
+    fn trim(&mut self) -> bool {
+        let text = trim(self.text);
+        (self.changed, self.text) = (text.len() < self.text.len(), text);
+        if text.len() > MAX_VALUE_LEN {
+            self.source = Source::TooLong;
+        }
+        self.has_text()
+    }
+
+    #[inline(never)]
+    fn respell(&mut self, arena: &mut Arena<'a>) -> Source {
+        let sent = self.text;
+        if encoding::looks_encoded(sent) {
+            let Some(text) = encoding::decode(sent, arena) else { return Source::NotBase64 };
+            let is_plain = encoding::is_plain(text);
+            (self.text, self.respelled) = (text, (!is_plain).then_some(sent));
+            self.changed |= is_plain;
+        } else if !encoding::is_plain(sent) {
+            // A header may be empty or have a tab, but that is not canonical.
+            if !sent.split(|&byte| byte == b'\t').all(is_printable) {
+                return Source::NotPrintable;
             }
-            if elements(line).any(|other| other != version) {
-                return mirror.flawed(Flaw::Repeated);
-            }
+            let Some(encoded) = encoding::encode(sent, arena) else { return Source::TooLong };
+            (self.respelled, self.changed) = (Some(encoded), true);
         }
-        if is_printable(version) { mirror } else { mirror.flawed(Flaw::NotPrintable) }
-    }
-
-    #[inline]
-    fn of_line(lines: Lines<'a>) -> Self {
-        let sent = lines.value.unwrap_or_default();
-        let text = trim(sent);
-        let source = match lines.value {
-            _ if lines.has_look_alike => Source::Flawed(Flaw::LookAlike),
-            _ if lines.repeated => Source::Flawed(Flaw::Repeated),
-            _ if text.len() > MAX_VALUE_LEN => Source::Flawed(Flaw::TooLong),
-            Some(_) => Source::Sent,
-            None => Source::Absent,
-        };
-        Self { changed: text.len() < sent.len(), ..Self::new(source, text) }
-    }
-
-    /// Handles a value that is encoded, or that should have been.
-    fn respelled(self, arena: &mut Arena<'a>) -> Self {
-        if encoding::looks_encoded(self.text) {
-            return match encoding::decode(self.text, arena) {
-                Some(text) if encoding::is_plain(text) => {
-                    Self { text, canonical: text, changed: true, ..self }
-                }
-                Some(text) => Self { text, ..self },
-                None => self.flawed(Flaw::NotBase64),
-            };
-        }
-        if !self.text.split(|&byte| byte == b'\t').all(is_printable) {
-            return self.flawed(Flaw::NotPrintable);
-        }
-        match encoding::encode(self.text, arena) {
-            Some(canonical) => Self { canonical, changed: true, ..self },
-            None => self.flawed(Flaw::TooLong),
-        }
-    }
-
-    fn flawed(self, flaw: Flaw) -> Self {
-        Self { source: Source::Flawed(flaw), ..self }
+        Source::Sent
     }
 }

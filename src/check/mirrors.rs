@@ -2,43 +2,34 @@
 
 use arrayvec::ArrayVec;
 
-use super::head::Lines;
-use super::mirror::Mirror;
+use super::mirror::{Mirror, Source};
 use super::storage::Arena;
 use crate::catalog::Tool;
-use crate::header::{self, Header, is_mcp_header, is_named, resembles};
+use crate::header::{self, Header, resembles};
 use crate::limits::MAX_ANNOTATIONS;
-use crate::{Derive, Era, Settings};
+use crate::words::equal_but_for_case;
+use crate::{Era, Settings};
 
 /// Names a mirror. Slots are ordered as the steps judge them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot(u8);
 
 impl Slot {
-    pub const VERSION: Self = Self(0);
-    pub const METHOD: Self = Self(1);
-    pub const NAME: Self = Self(2);
-    const FIRST_PARAM: usize = 3;
-    pub const COUNT: usize = Self::FIRST_PARAM + MAX_ANNOTATIONS;
+    /// It has no header, but is compared like the others: to `2.0`.
+    pub const JSONRPC: Self = Self(0);
+    pub const VERSION: Self = Self(1);
+    pub const METHOD: Self = Self(2);
+    pub const NAME: Self = Self(3);
+    const FIRST_PARAM: usize = 4;
 
-    #[inline]
-    pub fn at(index: usize) -> Self {
-        Self(index as u8)
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn of_param(param: usize) -> Self {
-        Self::at(Self::FIRST_PARAM + param)
+        Self((Self::FIRST_PARAM + param) as u8)
     }
 
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0.into()
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn param(self) -> Option<usize> {
-        self.index().checked_sub(Self::FIRST_PARAM)
+        usize::from(self.0).checked_sub(Self::FIRST_PARAM)
     }
 
     pub fn header<'m>(self, tool: &Tool<'m>) -> &'m [u8] {
@@ -51,85 +42,138 @@ impl Slot {
     }
 }
 
-/// Whether a request that claims this era has its missing headers filled in.
-#[inline]
-pub fn derives(era: Option<Era>, settings: &Settings) -> bool {
-    match settings.derive {
-        Derive::Off => false,
-        Derive::Legacy => era == Some(Era::Legacy),
-        Derive::All => true,
-    }
+pub struct Mirrors<'a> {
+    fixed: [Mirror<'a>; Slot::FIRST_PARAM],
+    params: ArrayVec<Mirror<'a>, MAX_ANNOTATIONS>,
 }
 
-#[derive(Default)]
-pub struct Mirrors<'a>(ArrayVec<Mirror<'a>, { Slot::COUNT }>);
-
 impl<'a> Mirrors<'a> {
-    /// Adds the mirror of the next slot.
-    #[inline]
-    pub fn push(&mut self, mirror: Mirror<'a>) {
-        let fitted = self.0.try_push(mirror);
-        debug_assert!(fitted.is_ok());
+    #[inline(always)]
+    pub fn new() -> Self {
+        let json_rpc = Mirror::new(Source::Sent, b"2.0");
+        Self {
+            fixed: [json_rpc, Mirror::ABSENT, Mirror::ABSENT, Mirror::ABSENT],
+            params: ArrayVec::new(),
+        }
     }
 
-    #[inline]
-    pub fn get(&self, slot: Slot) -> &Mirror<'a> {
-        self.0.get(slot.index()).unwrap_or(&Mirror::ABSENT)
+    /// Gives the version, the method and the name their headers. Returns the era that the
+    /// version claims, and the headers from the first that may be a param.
+    #[inline(always)]
+    pub fn bind_fixed<H: Header>(
+        &mut self,
+        headers: &'a [H],
+        settings: &Settings,
+    ) -> (Option<Era>, &'a [H]) {
+        let [_, version, method, name] = &mut self.fixed;
+        let mut params = None;
+        let mut rest = headers;
+        while let [header, later @ ..] = rest {
+            if let known @ [b'm' | b'M', ..] = header.name() {
+                if known.len() == header::NAME.len() {
+                    bind(name, header::NAME, header);
+                } else if known.len() == header::METHOD.len() {
+                    bind(method, header::METHOD, header);
+                } else if header::may_be_param(known) {
+                    params.get_or_insert(rest);
+                } else if known.len() == header::VERSION.len() {
+                    bind(version, header::VERSION, header);
+                }
+            }
+            rest = later;
+        }
+        let params = params.unwrap_or_default();
+        if version.source == Source::Sent && settings.versions.contains(version.text) {
+            return (Some(Era::Modern), params);
+        }
+        version.normalize_version(headers);
+        (version.era(settings), params)
     }
 
-    #[inline]
-    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut Mirror<'a>> {
-        self.0.get_mut(slot.index())
-    }
-
-    #[inline]
-    pub fn all_mut(&mut self) -> &mut [Mirror<'a>] {
-        &mut self.0
+    #[inline(always)]
+    pub fn normalize_fixed(&mut self, arena: &mut Arena<'a>) {
+        let [.., method, name] = &mut self.fixed;
+        method.normalize_literal();
+        name.normalize_encodable(arena);
     }
 
     /// Replaces the params by those of `tool`. A header that it does not declare is ignored.
-    #[inline]
+    #[inline(always)]
     pub fn bind_params(
         &mut self,
         tool: &Tool<'a>,
         headers: &'a [impl Header],
         arena: &mut Arena<'a>,
     ) {
-        self.0.truncate(Slot::FIRST_PARAM);
-        let mut lines: ArrayVec<Lines<'a>, MAX_ANNOTATIONS> = ArrayVec::new();
-        for _ in 0..tool.param_count().min(MAX_ANNOTATIONS) {
-            lines.push(Lines::default());
+        self.params.clear();
+        for _ in 0..tool.param_count() {
+            _ = self.params.try_push(Mirror::ABSENT);
         }
-        if !lines.is_empty() {
-            sort_params(tool, headers, &mut lines);
+        let params = self.params.as_mut_slice();
+        // Clients tend to follow the schema's order, so each search starts after the last match.
+        let mut next = 0;
+        'headers: for header in headers {
+            if !header::may_be_param(header.name()) {
+                continue;
+            }
+            for _ in 0..params.len() {
+                let param = if next < params.len() { next } else { 0 };
+                next = param + 1;
+                if equal_but_for_case(header.name(), tool.header(param))
+                    && let Some(mirror) = params.get_mut(param)
+                {
+                    mirror.add_line(header.value());
+                    continue 'headers;
+                }
+            }
+            for (mirror, known) in params.iter_mut().zip(tool.headers()) {
+                note_look_alike(mirror, known, header.name());
+            }
         }
-        for &lines in &lines {
-            self.push(Mirror::of_encodable(lines, arena));
+        for mirror in params {
+            mirror.normalize_encodable(arena);
         }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, slot: Slot) -> &Mirror<'a> {
+        match slot.param() {
+            Some(param) => self.params.get(param),
+            None => self.fixed.get(usize::from(slot.0)),
+        }
+        .unwrap_or(&Mirror::ABSENT)
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut Mirror<'a>> {
+        match slot.param() {
+            Some(param) => self.params.get_mut(param),
+            None => self.fixed.get_mut(usize::from(slot.0)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn params(&self) -> &[Mirror<'a>] {
+        &self.params
+    }
+
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Mirror<'a>> {
+        self.fixed.iter_mut().chain(&mut self.params)
     }
 }
 
-#[inline]
-pub fn may_be_param(name: &[u8]) -> bool {
-    is_mcp_header(name) && matches!(name, [_, _, _, _, b'p' | b'P', _, _, _, _, b'-' | b'_', _, ..])
+#[inline(always)]
+fn bind<'a>(mirror: &mut Mirror<'a>, known: &str, header: &'a impl Header) {
+    if equal_but_for_case(header.name(), known.as_bytes()) {
+        mirror.add_line(header.value());
+    } else {
+        note_look_alike(mirror, known.as_bytes(), header.name());
+    }
 }
 
-#[inline]
-fn sort_params<'a>(tool: &Tool<'a>, headers: &'a [impl Header], lines: &mut [Lines<'a>]) {
-    // Clients tend to follow the schema's order, so each search starts after the last match.
-    let mut expected = 0;
-    for header in headers.iter().filter(|header| may_be_param(header.name())) {
-        let mut params = (expected..lines.len()).chain(0..expected);
-        let declared = params.find(|&param| is_named(header.name(), tool.header(param)));
-        if let Some(param) = declared
-            && let Some(lines) = lines.get_mut(param)
-        {
-            lines.add(header.value());
-            expected = param + 1;
-            continue;
-        }
-        for (lines, known) in lines.iter_mut().zip(tool.headers()) {
-            lines.has_look_alike |= resembles(header.name(), known);
-        }
+#[inline(never)]
+fn note_look_alike(mirror: &mut Mirror<'_>, known: &[u8], name: &[u8]) {
+    if resembles(name, known) {
+        mirror.source = Source::LookAlike;
     }
 }

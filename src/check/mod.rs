@@ -1,33 +1,35 @@
 //! One request's way through the guard.
 //!
-//! [`head`] sorts the headers, and [`http`] judges what needs no body. Each mirrored header becomes
-//! a [`mirror`] that awaits its value. While the scanner validates the body, [`findings`] notes
-//! what it has and compares the values. Nothing else is decided until the end, when [`steps`] go
+//! [`http`] judges what needs no body. Each mirrored header becomes
+//! a [`mirror`] that awaits its value. While the scanner validates the body, [`watch`] notes
+//! what it has in the [`findings`] and compares the values. Nothing else is decided until the end, when [`steps`] go
 //! through the findings in a fixed order, so that neither key order nor chunking can matter.
 
 mod encoding;
 mod envelope;
 mod findings;
-mod head;
 mod http;
 mod integer;
+mod media_type;
 mod mirror;
 mod mirrors;
 mod reading;
+mod skim;
 mod steps;
 pub(crate) mod storage;
+mod watch;
 
 pub(crate) use envelope::Envelope;
+pub(crate) use findings::Findings;
+pub(crate) use mirror::Mirror;
 pub(crate) use mirrors::Slot;
 
-use self::findings::Findings;
-use self::head::Head;
-use self::http::Route;
+use self::http::{Framing, Route};
 use self::steps::Stop;
 use self::storage::Storage;
-use crate::header::is_named;
 use crate::json::Scanner;
 use crate::verdict::Fault;
+use crate::words::equal_but_for_case;
 use crate::{Guard, Header, Pass, Reason, Refusal};
 
 /// A check under way: [`feed`](Self::feed) it the body, then [`finish`](Self::finish) it.
@@ -58,7 +60,6 @@ use crate::{Guard, Header, Pass, Reason, Refusal};
 /// ```
 pub struct Check<'a, H> {
     headers: &'a [H],
-    head: Head<'a>,
     run: Run<'a>,
 }
 
@@ -108,8 +109,8 @@ impl<'a, H: Header> Check<'a, H> {
         headers: &'a [H],
         storage: &'a mut [u8],
     ) -> Result<Self, Refusal<'a>> {
-        let (head, route, storage) = admit(guard, method, headers, storage)?;
-        Ok(Self::new(guard, headers, head, route, storage))
+        let (route, storage) = admit(guard, method, headers, storage)?;
+        Ok(Self::new(guard, headers, route, storage))
     }
 
     pub(crate) fn whole(
@@ -119,18 +120,12 @@ impl<'a, H: Header> Check<'a, H> {
         body: &[u8],
         storage: &'a mut [u8],
     ) -> Result<Pass<'a>, Refusal<'a>> {
-        let (head, route, storage) = admit(guard, method, headers, storage)?;
-        Self::new(guard, headers, head, route, storage).read_whole(body)
+        let (route, storage) = admit(guard, method, headers, storage)?;
+        Self::new(guard, headers, route, storage).read_whole(body)
     }
 
     #[inline(always)]
-    fn new(
-        guard: &'a Guard<'a>,
-        headers: &'a [H],
-        head: Head<'a>,
-        route: Route,
-        storage: Storage<'a>,
-    ) -> Self {
+    fn new(guard: &'a Guard<'a>, headers: &'a [H], route: Route, storage: Storage<'a>) -> Self {
         let run = Run {
             guard,
             route,
@@ -141,7 +136,7 @@ impl<'a, H: Header> Check<'a, H> {
             scanner: Scanner::new(guard.settings.backend, storage.keys),
             findings: Findings::new(guard, storage.values),
         };
-        Self { headers, head, run }
+        Self { headers, run }
     }
 
     /// Takes the next part of the body, of any size.
@@ -173,12 +168,17 @@ impl<'a, H: Header> Check<'a, H> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn prepare(&mut self) {
         if let Phase::Fresh = self.run.phase {
-            self.run.phase = Phase::Reading;
-            self.run.findings.prepare(&self.head, self.headers);
+            self.bind_headers();
         }
+    }
+
+    #[inline(never)]
+    fn bind_headers(&mut self) {
+        self.run.phase = Phase::Reading;
+        self.run.findings.prepare(self.headers);
     }
 
     /// Returns whether the request has passed, rather than having to be read again.
@@ -196,9 +196,9 @@ impl<'a, H: Header> Check<'a, H> {
     #[inline]
     fn pass(&self) -> Pass<'a> {
         match self.run.route {
-            Route::Message => self.run.findings.pass(),
+            Route::Message => Pass::of_message(&self.run.findings),
             Route::WithoutBody(era) => Pass::without_body(era, |name| {
-                self.headers.iter().any(|header| is_named(header.name(), name.as_bytes()))
+                self.headers.iter().any(|header| equal_but_for_case(header.name(), name.as_bytes()))
             }),
         }
     }
@@ -211,7 +211,7 @@ impl<'a> Check<'a, (&'a str, &'a str)> {
         storage: &'a mut [u8],
     ) -> Result<Pass<'a>, Refusal<'a>> {
         let storage = Storage::divide(guard, storage).ok_or(Reason::StorageTooSmall)?;
-        let mut check = Self::new(guard, &[], Head::default(), Route::Message, storage);
+        let mut check = Self::new(guard, &[], Route::Message, storage);
         check.prepare();
         check.run.findings.derive_all();
         check.read_whole(body)
@@ -225,11 +225,10 @@ fn admit<'a>(
     method: &[u8],
     headers: &'a [impl Header],
     storage: &'a mut [u8],
-) -> Result<(Head<'a>, Route, Storage<'a>), Refusal<'a>> {
+) -> Result<(Route, Storage<'a>), Refusal<'a>> {
     let storage = Storage::divide(guard, storage).ok_or(Reason::StorageTooSmall)?;
-    let head = Head::sort(headers);
-    match http::route(method, &head, &guard.settings) {
-        Ok(route) => Ok((head, route, storage)),
+    match http::route(method, &Framing::of(headers), &guard.settings) {
+        Ok(route) => Ok((route, storage)),
         Err(fault) => Err(fault.refusal(None, &guard.settings, storage.reply)),
     }
 }

@@ -3,12 +3,14 @@
 use arrayvec::ArrayVec;
 
 use super::mirror::{Body, Mirror, Source, Unfit};
+use super::mirrors::Slot;
 use super::storage::Arena;
 use super::{encoding, integer};
 use crate::ParamType;
-use crate::header::{is_printable, trim};
+use crate::header::trim;
 use crate::json::{Kind, Meaning, Piece};
 use crate::limits::{EXCERPT_LEN, MAX_VALUE_LEN};
+use crate::words::is_printable;
 
 /// The start of a value. One byte more than a message shows tells that there was more.
 pub type Excerpt = ArrayVec<u8, { EXCERPT_LEN + 1 }>;
@@ -21,8 +23,17 @@ pub enum Form {
     Encodable(ParamType),
 }
 
+/// What a value is read for.
+#[derive(Clone, Copy)]
+pub enum Target {
+    Mirror(Slot),
+    Id,
+}
+
 /// A value that is being read.
 pub struct Reading {
+    pub target: Target,
+    pub kind: Kind,
     pub start: Excerpt,
     len: usize,
     is_equal: bool,
@@ -33,11 +44,20 @@ pub struct Reading {
 impl Reading {
     #[inline]
     pub fn new() -> Self {
-        Self { start: Excerpt::new(), len: 0, is_equal: true, unfit: None, deriving: false }
+        Self {
+            target: Target::Id,
+            kind: Kind::Null,
+            start: Excerpt::new(),
+            len: 0,
+            is_equal: true,
+            unfit: None,
+            deriving: false,
+        }
     }
 
     #[inline]
-    pub fn restart(&mut self, deriving: bool) {
+    pub fn restart(&mut self, target: Target, kind: Kind, deriving: bool) {
+        (self.target, self.kind) = (target, kind);
         self.start.clear();
         (self.len, self.is_equal, self.unfit, self.deriving) = (0, true, None, deriving);
     }
@@ -74,20 +94,14 @@ impl Reading {
         true
     }
 
-    /// Records in `mirror` how the whole value, which is of this `kind`, stands to it.
-    pub fn settle<'a>(
-        &self,
-        kind: Kind,
-        form: Form,
-        mirror: &mut Mirror<'a>,
-        arena: &mut Arena<'a>,
-    ) {
-        let is_equal = match (self.unfit, form, kind) {
+    /// Records in `mirror` how the whole value stands to it.
+    pub fn settle<'a>(&self, form: Form, mirror: &mut Mirror<'a>, arena: &mut Arena<'a>) {
+        let is_equal = match (self.unfit, form, self.kind) {
             (Some(unfit), ..) => Err(unfit),
             (_, Form::Encodable(ParamType::Integer | ParamType::Any), Kind::Number) => {
                 self.settle_integer(mirror, arena)
             }
-            (_, Form::Encodable(declared), _) if !self.is_canonical(declared, kind) => {
+            (_, Form::Encodable(declared), _) if !self.is_canonical(declared) => {
                 Err(Unfit::WrongType)
             }
             _ if self.deriving => derive(self.len, form, mirror, arena),
@@ -101,8 +115,8 @@ impl Reading {
     }
 
     /// Servers coerce a value of another type than declared, so its text must leave them no choice.
-    fn is_canonical(&self, declared: ParamType, kind: Kind) -> bool {
-        match (declared, kind) {
+    fn is_canonical(&self, declared: ParamType) -> bool {
+        match (declared, self.kind) {
             (ParamType::Boolean, _) => matches!(&*self.start, b"true" | b"false"),
             (ParamType::Integer, _) | (_, Kind::Number) => integer::is_canonical(&self.start),
             _ => true,
@@ -124,8 +138,8 @@ impl Reading {
         let sent = integer::from_header(mirror.text)
             .filter(|&(sent, _)| mirror.has_text() && sent == value);
         if let Some((_, canonical)) = sent {
-            mirror.changed |= canonical != mirror.canonical;
-            mirror.canonical = canonical;
+            mirror.changed |= Some(canonical) != mirror.canonical();
+            mirror.respelled = Some(canonical);
         }
         Ok(sent.is_some())
     }
@@ -145,6 +159,7 @@ fn derive<'a>(
         Form::Encodable(_) if encoding::is_plain(text) => text,
         Form::Encodable(_) => encoding::encode(text, arena).ok_or(Unfit::TooLong)?,
     };
-    *mirror = Mirror { canonical, changed: true, ..Mirror::new(Source::Derived, text) };
+    *mirror =
+        Mirror { respelled: Some(canonical), changed: true, ..Mirror::new(Source::Derived, text) };
     Ok(true)
 }

@@ -2,7 +2,7 @@
 
 use super::envelope::{self, ARGUMENTS, Ambiguity, ERROR, ID, METHOD, PARAMS, RESULT, VERSION};
 use super::findings::{Findings, Lookup};
-use super::mirror::{Body, Flaw, Source, Unfit};
+use super::mirror::{Body, Source, Unfit};
 use super::mirrors::Slot;
 use crate::json::{self, ErrorKind, KeyId, KeyTree, Kind, ROOT};
 use crate::limits::MAX_VALUE_LEN;
@@ -38,7 +38,7 @@ pub fn json_fault(error: json::Error) -> Fault<'static> {
 }
 
 /// Judges a body that is valid JSON.
-#[inline]
+#[inline(always)]
 pub fn judge<'f>(findings: &'f Findings<'_>) -> Result<(), Stop<'f>> {
     let steps = Steps { findings, named: findings.named_method() };
     if findings.arena.ran_out {
@@ -61,6 +61,7 @@ struct Steps<'f, 'a> {
 }
 
 impl<'f> Steps<'f, '_> {
+    #[inline(always)]
     fn envelope(&self) -> Result<(), Fault<'f>> {
         let members = &self.findings.body.members;
         let invalid = |detail| Err(Fault::new(Reason::InvalidEnvelope, detail));
@@ -75,7 +76,7 @@ impl<'f> Steps<'f, '_> {
         let name_field = self.named.map_or(0, |named| 1 << envelope::name_field(named));
         self.unambiguous_keys(((1 << ARGUMENTS) - 1) | name_field)?;
 
-        if !self.findings.body.is_json_rpc_2 {
+        if self.findings.mirrors.get(Slot::JSONRPC).body != Body::Equal {
             return invalid("jsonrpc must be '2.0'");
         }
         match (members.kind(METHOD), members.has(RESULT), members.has(ERROR)) {
@@ -93,13 +94,12 @@ impl<'f> Steps<'f, '_> {
         }
     }
 
+    #[inline(always)]
     fn version(&self) -> Result<(), Fault<'f>> {
-        let Findings { era, mirrors, guard, body, .. } = self.findings;
+        let Findings { era, mirrors, guard, envelope, body, .. } = self.findings;
         let mirror = mirrors.get(Slot::VERSION);
-        let in_body = |detail| {
-            Fault::new(Reason::InvalidBodyVersion, detail)
-                .subject(guard.envelope.tree().name(VERSION))
-        };
+        let in_body =
+            |detail| Fault::new(Reason::InvalidBodyVersion, detail).subject(envelope.name(VERSION));
         self.well_formed(Slot::VERSION)?;
         match body.members.kind(VERSION) {
             Some(Kind::String) => self.equal(Slot::VERSION)?,
@@ -143,6 +143,7 @@ impl<'f> Steps<'f, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn method(&self) -> Result<(), Fault<'f>> {
         self.equal(Slot::METHOD)?;
         let mirror = self.findings.mirrors.get(Slot::METHOD);
@@ -152,10 +153,11 @@ impl<'f> Steps<'f, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn name(&self, field: KeyId) -> Result<(), Stop<'f>> {
         self.well_formed(Slot::NAME)?;
         if self.findings.body.members.kind(field) != Some(Kind::String) {
-            let field = self.findings.guard.envelope.tree().name(field);
+            let field = self.findings.envelope.name(field);
             let fault = match self.findings.mirrors.get(Slot::NAME).source {
                 Source::Sent => {
                     let detail =
@@ -173,6 +175,7 @@ impl<'f> Steps<'f, '_> {
         Ok(self.equal(Slot::NAME)?)
     }
 
+    #[inline(always)]
     fn params(&self) -> Result<(), Stop<'f>> {
         let Findings { tool, lookup, guard, body, .. } = self.findings;
         let about_tool =
@@ -192,53 +195,60 @@ impl<'f> Steps<'f, '_> {
     }
 
     /// A message without an `id` whose method names a target still has an effect to route by.
+    #[inline(always)]
     fn is_notification(&self) -> bool {
         !self.findings.body.members.has(ID) && self.named.is_none()
     }
 
-    #[inline]
+    #[inline(always)]
     fn unambiguous_keys(&self, keys: u32) -> Result<(), Fault<'f>> {
-        unambiguous(self.findings.guard.envelope.tree(), self.findings.body.members.ambiguity(keys))
+        unambiguous(self.findings.envelope, self.findings.body.members.ambiguity(keys))
     }
 
-    #[inline]
+    #[inline(always)]
     fn well_formed(&self, slot: Slot) -> Result<(), Fault<'f>> {
-        let Source::Flawed(flaw) = self.findings.mirrors.get(slot).source else { return Ok(()) };
-        let (reason, detail) = match flaw {
-            Flaw::LookAlike => {
+        let mirror = self.findings.mirrors.get(slot);
+        if mirror.has_text() || mirror.source == Source::Absent {
+            Ok(())
+        } else {
+            Err(self.disagreement(slot))
+        }
+    }
+
+    #[inline(always)]
+    fn equal(&self, slot: Slot) -> Result<(), Fault<'f>> {
+        if self.findings.mirrors.get(slot).agrees() { Ok(()) } else { Err(self.disagreement(slot)) }
+    }
+
+    #[cold]
+    fn disagreement(&self, slot: Slot) -> Fault<'f> {
+        let mirror = self.findings.mirrors.get(slot);
+        let (reason, detail) = match (mirror.source, mirror.body) {
+            (Source::LookAlike, _) => {
                 (Reason::HeaderLookAlike, "another header differs from {subject} only in _ and -")
             }
-            Flaw::Repeated => (Reason::HeaderRepeated, "{subject} has more than one value"),
-            Flaw::TooLong => (Reason::HeaderTooLong, "{subject} takes more than {number} bytes"),
-            Flaw::NotPrintable => {
+            (Source::Repeated, _) => (Reason::HeaderRepeated, "{subject} has more than one value"),
+            (Source::TooLong, _) => {
+                (Reason::HeaderTooLong, "{subject} takes more than {number} bytes")
+            }
+            (Source::NotPrintable, _) => {
                 (Reason::HeaderMalformed, "{subject} value '{header}' is not printable ASCII")
             }
-            Flaw::NotBase64 => (
+            (Source::NotBase64, _) => (
                 Reason::HeaderMalformed,
                 "{subject} value '{header}' is not canonical, padded Base64 of UTF-8",
             ),
-        };
-        Err(self.fault(slot, reason, detail))
-    }
-
-    /// Requires that header and body have the same value, or both have none.
-    #[inline]
-    fn equal(&self, slot: Slot) -> Result<(), Fault<'f>> {
-        self.well_formed(slot)?;
-        let mirror = self.findings.mirrors.get(slot);
-        let (reason, detail) = match (mirror.body, mirror.has_text()) {
-            (Body::Equal, _) | (Body::Absent, false) => return Ok(()),
-            (Body::Absent, true) => {
+            (_, Body::Unfit(unfit)) => (Reason::ValueNotMirrorable, unfit_detail(unfit)),
+            (Source::Absent, _) => (Reason::HeaderMissing, MISSING),
+            (_, Body::Absent) => {
                 (Reason::HeaderUnexpected, "{subject} is '{header}', but the body has no value")
             }
-            (Body::Different, true) => (
+            _ => (
                 Reason::HeaderMismatch,
                 "{subject} header value '{header}' does not match body value '{body}'",
             ),
-            (Body::Different, false) => (Reason::HeaderMissing, MISSING),
-            (Body::Unfit(unfit), _) => (Reason::ValueNotMirrorable, unfit_detail(unfit)),
         };
-        Err(self.fault(slot, reason, detail))
+        self.fault(slot, reason, detail)
     }
 
     #[cold]
@@ -271,7 +281,7 @@ fn unfit_detail(unfit: Unfit) -> &'static str {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn unambiguous(tree: KeyTree<'_>, found: Option<(KeyId, Ambiguity)>) -> Result<(), Fault<'_>> {
     let Some((key, ambiguity)) = found else { return Ok(()) };
     let fault = match ambiguity {

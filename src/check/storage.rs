@@ -1,8 +1,7 @@
 //! The memory that a caller lends to a check: how much is needed, and what goes where.
 
-use super::head::Head;
-use super::mirror::Mirror;
-use super::mirrors::derives;
+use super::http::Framing;
+use super::mirrors::{Mirrors, Slot};
 use crate::header::is_mcp_header;
 use crate::limits::{MAX_REPLY_LEN, MAX_VALUE_LEN};
 use crate::settings::MAX_NAME_LEN;
@@ -69,14 +68,16 @@ pub fn len_for_any(guard: &Guard<'_>) -> usize {
 }
 
 pub fn len_for(guard: &Guard<'_>, headers: &[impl Header]) -> usize {
-    let head = Head::sort(headers);
-    let (_, era) = Mirror::of_version(head.version, headers, &guard.settings);
-    let values = match derives(era, &guard.settings) {
+    let mut mirrors = Mirrors::new();
+    let (era, _) = mirrors.bind_fixed(headers, &guard.settings);
+    let values = match guard.settings.derives(era) {
         true => derivable_values(guard),
-        false => usize::from(head.method.value.is_none()),
+        false => usize::from(!mirrors.get(Slot::METHOD).has_text()),
     };
-    let body_len =
-        head.content_length.and_then(|len| usize::try_from(len).ok()).unwrap_or(usize::MAX);
+    let body_len = Framing::of(headers)
+        .content_length
+        .and_then(|len| usize::try_from(len).ok())
+        .unwrap_or(usize::MAX);
     let derived =
         (values * SPACE_FOR_VALUE).min(body_len.saturating_mul(3).saturating_add(values * SLACK));
 

@@ -13,7 +13,6 @@
 use fearless_simd::Simd;
 
 use super::mask::{Carry, Mask, MaskOps};
-use super::nesting::Levels;
 
 /// The first byte of each token of a block, by kind.
 pub struct Tokens<S: Simd> {
@@ -28,44 +27,46 @@ pub struct Tokens<S: Simd> {
 }
 
 pub struct Grammar {
-    separator: Carry,
-    opener: Carry,
-    before_key: Carry,
+    before_value: Carry,
+    before_item: Carry,
     key: Carry,
 }
 
 impl Grammar {
-    /// A text must start with a value, as if it followed a separator.
+    /// A text must start with a value, as if it followed a colon.
+    #[inline]
     pub fn new() -> Self {
-        let clear = Carry::default();
-        Self { separator: Carry::SET, opener: clear, before_key: clear, key: clear }
+        Self { before_value: true.into(), before_item: Carry::default(), key: Carry::default() }
+    }
+
+    #[inline(always)]
+    pub fn start_after(&mut self, last_byte: u8) {
+        self.before_value = matches!(last_byte, b':' | b',').into();
+        self.before_item = matches!(last_byte, b'{' | b',').into();
     }
 
     #[inline(always)]
     pub fn expects_value(&self) -> bool {
-        self.separator.is_set()
+        self.before_value.is_set()
     }
 
     /// Returns the errors, and the opening quote of each key.
     #[inline(always)]
-    pub fn check<S: Simd>(&mut self, tokens: &Tokens<S>, levels: &Levels<S>) -> (Mask<S>, Mask<S>) {
+    pub fn check<S: Simd>(&mut self, tokens: &Tokens<S>, in_object: Mask<S>) -> (Mask<S>, Mask<S>) {
         let &Tokens { openers, closers, curly, colons, commas, strings, scalars } = tokens;
-        let separators = colons | commas;
         let values = strings | scalars | openers;
-        let gap = !(values | separators | closers);
+        let gap = !(values | colons | commas | closers);
 
-        // A value follows a separator, and may follow an opener. It stands nowhere else.
-        let after_separator = separators.next_beyond(gap, &mut self.separator);
-        let after_opener = openers.next_beyond(gap, &mut self.opener);
-        let misplaced = values ^ (after_separator | (after_opener & !closers));
+        // A value must follow a colon or a comma, and may follow an opener. It stands nowhere else.
+        let required = (colons | commas).next_beyond(gap, &mut self.before_value);
+        let items = (openers | commas).next_beyond(gap, &mut self.before_item) & !closers;
+        let misplaced = values ^ (required | items);
 
-        // In an object, that value is a key: a string that a colon follows. No other has a colon.
-        let before_key = (openers & curly) | (commas & levels.in_object);
-        let keys = before_key.next_beyond(gap, &mut self.before_key) & !closers;
+        // An object's item starts with a key: a string that a colon follows. No other has a colon.
+        let keys = items & in_object;
         let bad_member = (keys & !strings) | (keys.next_beyond(gap, &mut self.key) ^ colons);
 
-        let mismatched = closers & (curly ^ levels.in_object);
-        let unenclosed = (closers | commas) & levels.top_level;
-        (misplaced | bad_member | mismatched | unenclosed, keys)
+        let mismatched = closers & (curly ^ in_object);
+        (misplaced | bad_member | mismatched, keys)
     }
 }

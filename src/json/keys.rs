@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::fold::fold;
+use crate::words;
 
 /// An index into a tree's keys.
 pub type KeyId = u16;
@@ -66,7 +67,9 @@ impl<'a> KeyTree<'a> {
         while id != ROOT {
             let key = self.key(id)?;
             if key.signature == signature && key.parent == parent {
-                if spelled == Some(self.text(key.spelled)) {
+                if let Some(spelled) = spelled
+                    && words::equal(spelled, self.text(key.spelled))
+                {
                     return Some(Match::Exact(id));
                 }
                 if folded.eq_ignore_ascii_case(self.text(key.folded)) {

@@ -12,12 +12,17 @@ pub type Mask<S> = u64x4<S>;
 pub struct Carry(u64);
 
 impl Carry {
-    /// As if the byte before the text had been marked.
-    pub const SET: Self = Self(1);
-
     #[inline(always)]
     pub fn is_set(self) -> bool {
         self.0 != 0
+    }
+}
+
+/// Whether the byte before the first block counts as marked.
+impl From<bool> for Carry {
+    #[inline(always)]
+    fn from(marked: bool) -> Self {
+        Self(marked.into())
     }
 }
 
@@ -47,9 +52,6 @@ impl<S: Simd> Trail<S> {
 
 pub trait MaskOps<S: Simd>: Sized {
     fn any(self) -> bool;
-
-    /// The offset of the first mark.
-    fn first(self) -> Option<usize>;
 
     fn trail(self, carry: &mut Carry) -> Trail<S>;
 
@@ -86,12 +88,6 @@ impl<S: Simd> MaskOps<S> for Mask<S> {
     #[inline(always)]
     fn any(self) -> bool {
         self.simd_eq(0).any_false()
-    }
-
-    #[inline(always)]
-    fn first(self) -> Option<usize> {
-        let (index, word) = self.iter().enumerate().find(|(_, word)| **word != 0)?;
-        Some(index * 64 + word.trailing_zeros() as usize)
     }
 
     #[inline(always)]
@@ -167,4 +163,33 @@ fn whole_words<S: Simd>(simd: S, bits: u64) -> Mask<S> {
         table
     };
     Mask::load_array_ref(simd, &WORDS[(bits % 16) as usize])
+}
+
+/// The offsets of a mask's marks, in order.
+pub struct Marks<'m> {
+    words: &'m [u64; 4],
+    word: u64,
+    start: usize,
+}
+
+impl<'m> Marks<'m> {
+    #[inline(always)]
+    pub fn of(words: &'m [u64; 4]) -> Self {
+        Self { words, word: words[0], start: 0 }
+    }
+}
+
+impl Iterator for Marks<'_> {
+    type Item = u8;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<u8> {
+        while self.word == 0 {
+            self.start += 64;
+            self.word = *self.words.get(self.start / 64)?;
+        }
+        let offset = self.start + self.word.trailing_zeros() as usize;
+        self.word &= self.word - 1;
+        Some(offset as u8)
+    }
 }

@@ -1,32 +1,38 @@
 //! A streaming JSON scanner that validates all of a text and reports chosen members of it.
 //!
-//! It knows nothing of MCP. The text is cut into blocks at fixed offsets, whatever chunks it came
-//! in, and each block goes through the same stages:
+//! It knows nothing of MCP. After a [`cursor`] has taken the simple tokens at its start, the text is
+//! cut into blocks, whatever chunks it came in, and each block goes through the same stages:
 //!
 //! 1. [`planes`] turns the bytes into [`mask`]s, one bit a byte.
 //! 2. [`validator`] checks [`utf8`], [`strings`], [`scalars`], [`nesting`] and [`grammar`] by
 //!    arithmetic on those masks. Only brackets are visited one by one.
 //! 3. [`walker`] looks up the keys of the few objects that a [`Watcher`] cares for, in a [`KeyTree`].
 
+mod cursor;
 mod fold;
 mod grammar;
 mod keys;
 mod mask;
 mod nesting;
+mod outline;
 mod planes;
 mod scalars;
 mod scanner;
 mod strings;
 mod text;
+mod token;
 mod utf8;
 mod validator;
 mod walker;
+mod watcher;
 
+pub(crate) use cursor::Cursor;
 pub(crate) use fold::{fold, folded_capacity};
 pub(crate) use keys::{Key, KeyId, KeyTree, KeyTreeBuilder, ROOT, Slots, Span};
 pub(crate) use scanner::Scanner;
 pub(crate) use text::{Meaning, Piece};
-pub(crate) use walker::{Interest, Kind, Place, Watcher};
+pub(crate) use token::Kind;
+pub(crate) use watcher::{Interest, Place, Watcher, look_up};
 
 const _: () = assert!(cfg!(target_endian = "little"), "masks are read as little-endian words");
 

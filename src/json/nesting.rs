@@ -3,88 +3,143 @@
 //! ```text
 //! text        [{"a":[1]},2]
 //! in object   ..11111..1...    a bracket still belongs to what came before it
-//! top level   1............
+//! ```
+//!
+//! This is the one check that needs a loop. Its stack is a register with two bits a level, and
+//! the brackets' own bits drive it, without a branch:
+//!
+//! ```text
+//!       7 6 5 4 3 2 1 0
+//! [     0 1 0 1 1 0 1 1    bits 6 and 5 are pushed: 10 for an array, 11 for an object
+//! {     0 1 1 1 1 0 1 1
+//! ]     0 1 0 1 1 1 0 1    bit 2 is worth 4: a closer then pops itself and its opener
+//! }     0 1 1 1 1 1 0 1
 //! ```
 
-use core::hint::select_unpredictable;
-
+use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 
-use super::mask::Mask;
+use super::mask::{Carry, Marks, Mask, MaskOps};
+use super::{Block, ErrorKind};
 use crate::limits::MAX_DEPTH;
+
+/// Up to [`LEVELS`](Self::LEVELS) open brackets, the last in the lowest bits.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stack(u64);
+
+impl Stack {
+    pub const EMPTY: Self = Self(0);
+    pub const LEVELS: usize = 16;
+
+    /// Pushes an opener or pops for a closer.
+    #[inline(always)]
+    pub fn step(self, bracket: u8) -> Self {
+        Self((self.0 << 2 | u64::from(bracket >> 5)) >> (bracket & 4))
+    }
+
+    #[inline(always)]
+    pub fn in_object(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn closer(self) -> u8 {
+        b']' | u8::from(self.in_object()) << 5
+    }
+
+    #[inline(always)]
+    fn len(self) -> usize {
+        (u64::BITS - self.0.leading_zeros()) as usize / 2
+    }
+
+    #[inline(always)]
+    pub fn is_empty_or_overfull(self) -> bool {
+        self.0.wrapping_sub(1) >= u32::MAX.into()
+    }
+}
 
 #[derive(Default)]
 pub struct Nesting {
-    depth: usize,
-    /// A bit for each of the innermost levels, set for an object. The lowest is the innermost.
-    inner: u64,
-    /// What `inner` held on the way into each group of 64 levels.
-    outer: [u64; MAX_DEPTH / 64],
+    /// Empty at the top level only.
+    inner: Stack,
+    /// Full stacks, outermost first.
+    outer: ArrayVec<u32, { MAX_DEPTH / Stack::LEVELS - 1 }>,
+    in_object: Carry,
 }
 
+/// What the brackets of a block showed.
 pub struct Levels<S: Simd> {
     pub in_object: Mask<S>,
-    pub top_level: Mask<S>,
-    /// The least depth anywhere in the block.
+    /// No byte of the block is at a lesser depth than this.
     pub shallowest: usize,
-    /// The offset of the bracket that passed the limit. The masks mean nothing beyond it.
-    pub too_deep: Option<usize>,
+    /// Past this offset, the rest means nothing.
+    pub error: Option<(ErrorKind, usize)>,
 }
 
 impl Nesting {
     #[inline(always)]
     pub fn depth(&self) -> usize {
-        self.depth
+        self.outer.len() * Stack::LEVELS + self.inner.len()
+    }
+
+    #[inline(always)]
+    pub fn start_in_objects(&mut self, depth: usize) {
+        self.inner = (0..depth).fold(Stack::EMPTY, |stack, _| stack.step(b'{'));
+        self.in_object = (depth > 0).into();
     }
 
     #[inline(always)]
     pub fn follow<S: Simd>(
         &mut self,
+        block: &Block,
         brackets: Mask<S>,
-        openers: Mask<S>,
-        curly: Mask<S>,
+        commas: Mask<S>,
     ) -> Levels<S> {
-        let (mut depth, mut inner) = (self.depth, self.inner);
-        let (mut in_object, mut top_level) = ([0; 4], [0; 4]);
-        let (mut shallowest, mut too_deep) = (depth, None);
-        for word in 0..4 {
-            in_object[word] = (inner & 1).wrapping_neg();
-            top_level[word] = u64::from(depth == 0).wrapping_neg();
-            let mut rest = brackets[word];
-            while rest != 0 {
-                let beyond = rest ^ rest.wrapping_neg();
-                let offset = rest.trailing_zeros();
-                rest &= rest - 1;
-
-                let opens = openers[word] >> offset & 1 == 1;
-                let before = inner;
-                let outside = depth.wrapping_sub(usize::from(!opens));
-                inner =
-                    select_unpredictable(opens, inner << 1 | curly[word] >> offset & 1, inner >> 1);
-                depth = outside.wrapping_add(usize::from(opens));
-                shallowest = shallowest.min(depth);
-
-                // A stray closer takes `depth` below zero. It is an error at the top level, and
-                // what follows an error does not matter.
-                if outside % 64 == 0 {
-                    match self.outer.get_mut(outside / 64) {
-                        Some(saved) if opens => *saved = before,
-                        Some(saved) => inner = *saved,
-                        None => too_deep = too_deep.or(Some(word * 64 + offset as usize)),
-                    }
-                    if outside == 0 {
-                        top_level[word] ^= beyond;
-                    }
-                }
-                in_object[word] ^= ((before ^ inner) & 1).wrapping_neg() & beyond;
+        let punctuation = (brackets | commas).to_array();
+        let (mut inner, mut least) = (self.inner, self.inner);
+        let mut error = if inner == Stack::EMPTY { stray(block, &punctuation, 0) } else { None };
+        let mut into_object = [0; 4];
+        for offset in Marks::of(&brackets).map(usize::from) {
+            inner = inner.step(block[offset]);
+            least = least.min(inner);
+            if inner.is_empty_or_overfull() {
+                error = error.or(match self.shift_group(&mut inner) {
+                    None => Some((ErrorKind::TooDeep, offset)),
+                    Some(()) if inner == Stack::EMPTY => stray(block, &punctuation, offset + 1),
+                    Some(()) => None,
+                });
             }
+            into_object[offset / 64] |= u64::from(inner.in_object()) << (offset % 64);
         }
-        (self.depth, self.inner) = (depth, inner);
-        Levels {
-            in_object: Mask::load_array(brackets.simd, in_object),
-            top_level: Mask::load_array(brackets.simd, top_level),
-            shallowest,
-            too_deep,
-        }
+        self.inner = inner;
+        let into_object = Mask::load_array(brackets.simd, into_object);
+        let in_object =
+            into_object.add_to(into_object | !brackets, &mut self.in_object) ^ !brackets;
+        Levels { in_object, shallowest: least.len(), error }
     }
+
+    /// Spills an overfull stack or refills an empty one. Fails past the limit.
+    #[inline(always)]
+    fn shift_group(&mut self, inner: &mut Stack) -> Option<()> {
+        if *inner == Stack::EMPTY {
+            *inner = Stack(self.outer.pop().unwrap_or(0).into());
+            return Some(());
+        }
+        let spilled = self.outer.try_push((inner.0 >> 2) as u32);
+        inner.0 &= 3;
+        spilled.ok()
+    }
+}
+
+/// Outside all brackets, the next bracket or comma must be an opener.
+#[inline(always)]
+fn stray(block: &Block, punctuation: &[u64; 4], from: usize) -> Option<(ErrorKind, usize)> {
+    let mut word = from / 64;
+    let mut ahead = punctuation.get(word)? & (!0 << (from % 64));
+    while ahead == 0 {
+        word += 1;
+        ahead = *punctuation.get(word)?;
+    }
+    let next = word * 64 + ahead.trailing_zeros() as usize;
+    matches!(block.get(next)?, b',' | b']' | b'}').then_some((ErrorKind::Syntax, next))
 }

@@ -99,6 +99,7 @@ fn deal_bytes<S: Simd>(simd: S, block: &Block) -> [Mask<S>; 8] {
         let front = u8x16::load_array_ref(simd, &pieces[index]);
         *row = front.combine(u8x16::load_array_ref(simd, &pieces[index + 8]));
     }
+    // Unrolled, this would be compiled to twice as many shuffles of half the width.
     for _ in 0..4 {
         let deck = rows;
         for index in 0..4 {
@@ -115,9 +116,15 @@ fn deal_bytes<S: Simd>(simd: S, block: &Block) -> [Mask<S>; 8] {
 /// Interleaves the bytes of two rows, within each 128-bit half.
 #[inline(always)]
 fn riffle<S: Simd>(a: u8x32<S>, b: u8x32<S>) -> (u8x32<S>, u8x32<S>) {
-    let ((a_front, a_back), (b_front, b_back)) = (a.split(), b.split());
-    let (front, back) = (a_front.interleave(b_front), a_back.interleave(b_back));
-    (front.0.combine(back.0), front.1.combine(back.1))
+    // The compiler turns each of the two results into one instruction.
+    let mut results = [[0; 32]; 2];
+    for (side, result) in results.iter_mut().enumerate() {
+        for pair in 0..16 {
+            let source = pair / 8 * 16 + side * 8 + pair % 8;
+            (result[2 * pair], result[2 * pair + 1]) = (a[source], b[source]);
+        }
+    }
+    (u8x32::load_array(a.simd, results[0]), u8x32::load_array(a.simd, results[1]))
 }
 
 /// One of the three rounds that transpose each 8 by 8 square of bits, a byte from each row.

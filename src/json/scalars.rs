@@ -1,13 +1,14 @@
 //! Checks numbers, `true`, `false` and `null` (RFC 8259, sections 3 and 6).
 //!
-//! A scalar is any run of bytes outside strings that holds no space and no punctuation. A mark
-//! starts on each and is moved through its parts, on all scalars of the block at once:
+//! A scalar is any run of bytes outside strings that holds no space and no punctuation. Each rule
+//! says what must follow a mark, and is checked on all scalars of the block at once:
 //!
 //! ```text
 //! text            [-12.50,0,7e3]
-//! first digit     ..1.....1.1...
-//! after integer   ....1....1.1..
-//! after fraction  .......1.1.1..    still inside a scalar: must be an exponent
+//! first digit     ..1.....1.1...    must be a digit, and the last if it is 0
+//! after a point   .....1........    must be a digit
+//! after those     .......1......    must not be a second point
+//! after digits    ....1..1.1.1.1    inside a scalar, must be a point or start an exponent
 //! ```
 
 use fearless_simd::Simd;
@@ -18,19 +19,24 @@ use super::planes::Planes;
 #[derive(Default)]
 pub struct Scalars {
     scalar: Carry,
-    number: Number,
+    integer: Integer,
+    fraction: Fraction,
     exponent: Exponent,
     /// The first letters of `true`, `false` and `null`.
     words: [Carry; 3],
 }
 
 #[derive(Default)]
-struct Number {
+struct Integer {
     minus: Carry,
     zero: Carry,
-    integer: Carry,
+    digit: Carry,
+}
+
+#[derive(Default)]
+struct Fraction {
     point: Carry,
-    fraction: Carry,
+    digits: Carry,
 }
 
 #[derive(Default)]
@@ -56,8 +62,12 @@ impl Scalars {
     ) -> Mask<S> {
         // Letters have bit 6, and digits and the minus sign do not.
         let (numbers, words) = (starts & !bytes.bit(6), starts & bytes.bit(6));
-        let (mut errors, ends) = self.number.scan(bytes, numbers);
-        let exponents = ends & scalars;
+        let (mut errors, after_digits) = self.integer.scan(bytes, scalars, numbers);
+        let points = after_digits & bytes.byte(b'.');
+        if points.any() | (self.fraction.point | self.fraction.digits).is_set() {
+            errors |= self.fraction.errors(bytes, points);
+        }
+        let exponents = after_digits & !points;
         if exponents.any() | self.exponent.is_pending() {
             errors |= self.exponent.errors(bytes, scalars, exponents);
         }
@@ -99,19 +109,29 @@ fn misspelled<S: Simd, const LEN: usize>(
     errors
 }
 
-impl Number {
-    /// Returns the errors, and the byte at which each number ends or its exponent starts.
+impl Integer {
+    /// Returns the errors, and the bytes with which a scalar goes on after a run of digits.
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, bytes: &Planes<S>, starts: Mask<S>) -> (Mask<S>, Mask<S>) {
-        let (digits, minus, point) = (bytes.digits(), bytes.byte(b'-'), bytes.byte(b'.'));
-        let integer = (starts & !minus) | (starts & minus).advance(&mut self.minus);
-        let after_leading_zero = (integer & bytes.byte(b'0')).advance(&mut self.zero);
-        let after_integer = integer.skip(digits, &mut self.integer);
-        let fraction = (after_integer & point).advance(&mut self.point);
-        let after_fraction = fraction.skip(digits, &mut self.fraction);
+    fn scan<S: Simd>(
+        &mut self,
+        bytes: &Planes<S>,
+        scalars: Mask<S>,
+        starts: Mask<S>,
+    ) -> (Mask<S>, Mask<S>) {
+        let (digits, minus) = (bytes.digits(), bytes.byte(b'-'));
+        let first_digit = (starts & !minus) | (starts & minus).advance(&mut self.minus);
+        let after_leading_zero = (first_digit & bytes.byte(b'0')).advance(&mut self.zero);
+        let errors = (first_digit & !digits) | (after_leading_zero & digits);
+        (errors, (digits & scalars).advance(&mut self.digit) & scalars & !digits)
+    }
+}
 
-        let errors = ((integer | fraction) & !digits) | (after_leading_zero & digits);
-        (errors, (after_integer & !point) | after_fraction)
+impl Fraction {
+    #[inline(always)]
+    fn errors<S: Simd>(&mut self, bytes: &Planes<S>, points: Mask<S>) -> Mask<S> {
+        let first_digit = points.advance(&mut self.point);
+        let ends = first_digit.skip(bytes.digits(), &mut self.digits);
+        (first_digit & !bytes.digits()) | (ends & points)
     }
 }
 

@@ -7,9 +7,11 @@
 use arrayvec::ArrayVec;
 use fearless_simd::Simd;
 
+use super::cursor::Cursor;
 use super::validator::Validator;
-use super::walker::{Walker, Watcher};
-use super::{BLOCK, Error, ErrorKind, LOOKAHEAD, Window, strings};
+use super::walker::Walker;
+use super::watcher::Watcher;
+use super::{BLOCK, Error, ErrorKind, Kind, LOOKAHEAD, Window, strings};
 use crate::backend::{Backend, Kernel};
 
 const WINDOW: usize = size_of::<Window>();
@@ -48,6 +50,12 @@ impl<'a> Scanner<'a> {
     /// Scans what it can of the next chunk. After an error, the rest of the text is ignored.
     pub fn feed(&mut self, mut chunk: &[u8], watcher: &mut impl Watcher) {
         let held = self.held.len();
+        if held == 0 && self.blocks.offset == 0 {
+            chunk = self.blocks.skim(chunk, watcher);
+        }
+        if chunk.is_empty() {
+            return;
+        }
         if held > 0 {
             let wanted = held.next_multiple_of(BLOCK) + LOOKAHEAD - held;
             self.hold(chunk.get(..wanted).unwrap_or(chunk));
@@ -58,15 +66,18 @@ impl<'a> Scanner<'a> {
             self.held.clear();
             chunk = rest;
         }
-        let scanned = self.blocks.scan(chunk, watcher);
-        self.hold(chunk.get(scanned..).unwrap_or_default());
+        // The tail goes first, so that its stores have landed by the time that it is scanned.
+        self.hold(chunk.get(scannable(chunk)..).unwrap_or_default());
+        self.blocks.scan(chunk, watcher);
     }
 
     /// Scans the rest, and says whether all that was fed is one JSON text.
     pub fn finish(&mut self, watcher: &mut impl Watcher) -> Result<(), Error> {
         let len = self.blocks.offset + self.held.len() as u64;
-        self.hold(&[b' '; WINDOW]);
-        self.blocks.scan(&self.held, watcher);
+        if !self.held.is_empty() {
+            self.hold(&[b' '; WINDOW]);
+            self.blocks.scan(&self.held, watcher);
+        }
         match self.blocks.error {
             Some(error) if error.offset < len => Err(error),
             None if self.blocks.validator.is_complete() => Ok(()),
@@ -88,16 +99,38 @@ impl<'a> Scanner<'a> {
 }
 
 impl Blocks<'_> {
-    /// Scans each block of `bytes` that has its lookahead there too. Returns their length.
+    /// Lets the watcher skim the first chunk, and returns what is left of it.
+    #[inline(always)]
+    fn skim<'c>(&mut self, chunk: &'c [u8], watcher: &mut impl Watcher) -> &'c [u8] {
+        if !chunk.starts_with(b"{") {
+            return chunk;
+        }
+        let mut cursor = Cursor::new(chunk, &mut self.walker.entered);
+        watcher.top(Kind::Object);
+        watcher.skim(&mut cursor);
+        let Cursor { tokens, done, depth, .. } = cursor;
+        self.validator.start_after(tokens.byte(done - 1), depth);
+        self.walker.skip_top();
+        self.offset = done as u64;
+        chunk.get(done..).unwrap_or_default()
+    }
+
+    /// Scans what is scannable of `bytes`, and returns its length.
     #[inline]
     fn scan(&mut self, bytes: &[u8], watcher: &mut impl Watcher) -> usize {
-        let len = bytes.len().saturating_sub(LOOKAHEAD) / BLOCK * BLOCK;
+        let len = scannable(bytes);
         if len > 0 && self.error.is_none() {
-            self.backend.run(Scan { blocks: self, bytes, watcher });
+            self.backend.run(&mut Scan { blocks: self, bytes, watcher });
         }
         self.offset += len as u64;
         len
     }
+}
+
+/// The length of the blocks in `bytes` that have their lookahead there too.
+#[inline(always)]
+fn scannable(bytes: &[u8]) -> usize {
+    bytes.len().saturating_sub(LOOKAHEAD) / BLOCK * BLOCK
 }
 
 struct Scan<'s, 'a, W> {
@@ -107,12 +140,11 @@ struct Scan<'s, 'a, W> {
 }
 
 impl<W: Watcher> Kernel for Scan<'_, '_, W> {
-    type Output = ();
-
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) {
-        let Blocks { validator, walker, offset, error, .. } = self.blocks;
-        let mut rest = self.bytes;
+    fn run<S: Simd>(&mut self, simd: S) {
+        let Blocks { validator, walker, offset, error, .. } = &mut *self.blocks;
+        let (bytes, watcher) = (self.bytes, &mut *self.watcher);
+        let mut rest = bytes;
         loop {
             if validator.in_plain_text() && walker.is_idle() {
                 rest = skip_plain_text(simd, rest);
@@ -122,8 +154,8 @@ impl<W: Watcher> Kernel for Scan<'_, '_, W> {
             else {
                 return;
             };
-            match validator.check(simd, block, *offset + (self.bytes.len() - rest.len()) as u64) {
-                Ok(outline) => walker.walk(simd, window, outline, self.watcher),
+            match validator.check(simd, block, *offset + (bytes.len() - rest.len()) as u64) {
+                Ok(outline) => walker.walk(window, outline.as_ref(), watcher),
                 Err(first) => return *error = Some(first),
             }
             rest = after;

@@ -1,6 +1,6 @@
 //! Finds the strings and checks what is in them (RFC 8259, section 7).
 
-use fearless_simd::{i8x64, mask8x64, prelude::*, u8x64};
+use fearless_simd::{mask8x64, prelude::*, u8x64};
 
 use super::Block;
 use super::mask::{Carry, Mask, MaskOps};
@@ -87,18 +87,17 @@ impl Strings {
 
 /// The bytes that end a run of plain text: quotes, backslashes, controls and all beyond ASCII.
 #[inline(always)]
-pub fn stops<S: Simd>(simd: S, bytes: &[u8; 64]) -> mask8x64<S> {
-    let bytes = u8x64::load_array_ref(simd, bytes);
+pub fn stops<S: Simd, V: SimdInt<S, Element = i8>>(bytes: V) -> V::Mask {
     // Flipping bit 1 moves the quote to just above the controls. Beyond ASCII is negative.
-    let flipped: i8x64<S> = (bytes ^ 2).bitcast();
-    flipped.simd_lt(0x21) | bytes.simd_eq(b'\\')
+    (bytes ^ 2).simd_lt(0x21) | bytes.simd_eq(b'\\'.cast_signed())
 }
 
 /// Whether a block holds plain text only, so that inside a string it needs no other check.
 #[inline(always)]
 pub fn is_plain<S: Simd>(simd: S, block: &Block) -> bool {
-    let (parts, _) = block.as_chunks();
-    let front = stops(simd, &parts[0]) | stops(simd, &parts[1]);
-    let back = stops(simd, &parts[2]) | stops(simd, &parts[3]);
-    (front | back).all_false()
+    let mut found = mask8x64::splat(simd, false);
+    for part in block.as_chunks().0 {
+        found |= stops(u8x64::load_array_ref(simd, part).cast_signed());
+    }
+    found.all_false()
 }

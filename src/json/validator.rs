@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use super::grammar::{Grammar, Tokens};
 use super::mask::{Mask, MaskOps};
 use super::nesting::Nesting;
+use super::outline::Outline;
 use super::planes::Planes;
 use super::scalars::Scalars;
 use super::strings::{Quotes, Strings};
@@ -22,15 +23,6 @@ pub struct Validator {
     in_plain_text: bool,
 }
 
-/// Where the keys of a valid block are, and what it takes to tell their depth.
-pub struct Outline<S: Simd> {
-    pub keys: Mask<S>,
-    pub openers: Mask<S>,
-    pub closers: Mask<S>,
-    pub depth_at_start: usize,
-    pub shallowest: usize,
-}
-
 impl Validator {
     #[inline]
     pub fn new() -> Self {
@@ -44,13 +36,20 @@ impl Validator {
         }
     }
 
+    /// Makes the first block go on from the end of a token, inside `depth` objects.
+    #[inline(always)]
+    pub fn start_after(&mut self, last_byte: u8, depth: usize) {
+        self.nesting.start_in_objects(depth);
+        self.grammar.start_after(last_byte);
+    }
+
     /// Whether the last block was plain text inside a string. More of that changes nothing.
     #[inline(always)]
     pub fn in_plain_text(&self) -> bool {
         self.in_plain_text
     }
 
-    /// Whether the blocks so far hold one whole value. They must end in a space.
+    /// Whether the blocks so far hold one whole value. No scalar may be open.
     pub fn is_complete(&self) -> bool {
         self.nesting.depth() == 0 && !self.strings.is_open() && !self.grammar.expects_value()
     }
@@ -62,7 +61,7 @@ impl Validator {
         simd: S,
         block: &Block,
         offset: u64,
-    ) -> Result<Option<Outline<S>>, Error> {
+    ) -> Result<Option<Outline>, Error> {
         let none = Mask::splat(simd, 0);
         let bytes = Planes::of(simd, block);
         let has_utf8 = bytes.bit(7).any() | self.utf8.is_pending();
@@ -85,11 +84,12 @@ impl Validator {
         let (tokens, bad_scalars) = self.tokens(&bytes, quotes & inside, outside);
 
         let depth_at_start = self.nesting.depth();
-        let Tokens { openers, closers, curly, .. } = tokens;
-        let levels = self.nesting.follow(openers | closers, openers, curly);
-        let (bad_order, keys) = self.grammar.check(&tokens, &levels);
+        let Tokens { openers, closers, commas, .. } = tokens;
+        let levels = self.nesting.follow(block, openers | closers, commas);
+        let (bad_order, keys) = self.grammar.check(&tokens, levels.in_object);
 
-        first_error(offset, [bad_utf8, bad_text, bad_scalars | bad_order], levels.too_deep)?;
+        first_error(offset, [bad_utf8, bad_text, bad_scalars | bad_order], levels.error)?;
+        let (keys, openers, closers) = (keys.to_array(), openers.to_array(), closers.to_array());
         Ok(Some(Outline { keys, openers, closers, depth_at_start, shallowest: levels.shallowest }))
     }
 
@@ -119,28 +119,29 @@ impl Validator {
 fn first_error<S: Simd>(
     offset: u64,
     flagged: [Mask<S>; 3],
-    too_deep: Option<usize>,
+    nesting: Option<(ErrorKind, usize)>,
 ) -> Result<(), Error> {
     let [utf8, text, syntax] = flagged;
-    if !(utf8 | text | syntax).any() && too_deep.is_none() {
+    if !(utf8 | text | syntax).any() && nesting.is_none() {
         return Ok(());
     }
-    earliest(
-        offset,
-        [
-            (ErrorKind::Utf8, utf8.first()),
-            (ErrorKind::String, text.first()),
-            (ErrorKind::Syntax, syntax.first()),
-            (ErrorKind::TooDeep, too_deep),
-        ],
-    )
+    earliest(offset, [utf8.to_array(), text.to_array(), syntax.to_array()], nesting)
 }
 
 #[cold]
-fn earliest(block_offset: u64, candidates: [(ErrorKind, Option<usize>); 4]) -> Result<(), Error> {
-    candidates
-        .into_iter()
-        .filter_map(|(kind, offset)| Some(Error { kind, offset: block_offset + offset? as u64 }))
-        .min_by_key(|error| error.offset)
-        .map_or(Ok(()), Err)
+fn earliest(
+    block_offset: u64,
+    flagged: [[u64; 4]; 3],
+    nesting: Option<(ErrorKind, usize)>,
+) -> Result<(), Error> {
+    let first = |words: [u64; 4]| {
+        let (index, word) = words.into_iter().enumerate().find(|&(_, word)| word != 0)?;
+        Some(index * 64 + word.trailing_zeros() as usize)
+    };
+    let kinds = [ErrorKind::Utf8, ErrorKind::String, ErrorKind::Syntax].into_iter().zip(flagged);
+    let errors = kinds.filter_map(|(kind, words)| Some((kind, first(words)?))).chain(nesting);
+    match errors.min_by_key(|&(_, offset)| offset) {
+        Some((kind, offset)) => Err(Error { kind, offset: block_offset + offset as u64 }),
+        None => Ok(()),
+    }
 }

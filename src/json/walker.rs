@@ -3,91 +3,15 @@
 //! It visits keys only, and only those of objects that the watcher chose to enter. A block that
 //! stays deeper than those costs one comparison.
 
-use fearless_simd::prelude::*;
-
 use super::fold::KeyReader;
-use super::keys::{KeyId, KeyTree, Match, ROOT};
+use super::outline::Outline;
 use super::text::{self, Meaning, Piece};
-use super::validator::Outline;
-use super::{BLOCK, Window, strings};
-
-/// How many objects can be entered, one within the other.
-const MAX_ENTERED: usize = 20;
-
-/// A key in one of the watcher's trees.
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub tree: u8,
-    pub key: KeyId,
-}
-
-impl Place {
-    /// The object that is the whole text.
-    pub const TOP: Self = Self { tree: 0, key: ROOT };
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Object,
-    Array,
-    String,
-    Number,
-    Boolean,
-    Null,
-}
-
-impl Kind {
-    #[inline(always)]
-    fn starting_with(byte: u8) -> Self {
-        match byte {
-            b'{' => Self::Object,
-            b'"' => Self::String,
-            b'[' => Self::Array,
-            b't' | b'f' => Self::Boolean,
-            b'n' => Self::Null,
-            _ => Self::Number,
-        }
-    }
-}
-
-/// What a watcher wants of a value.
-pub enum Interest {
-    None,
-    /// The members of this object, to be looked up among the children of that place.
-    Enter(Place),
-    /// The text of this string or scalar.
-    Read,
-}
-
-/// Is told of the members that it watches, in the order of the text.
-pub trait Watcher {
-    fn tree(&self, index: u8) -> &KeyTree<'_>;
-
-    /// The text as a whole is a value of this kind.
-    fn top(&mut self, kind: Kind);
-
-    fn look_alike(&mut self, of: Place);
-
-    fn member(&mut self, place: Place, kind: Kind) -> Interest;
-
-    /// Offers all of a value at once: a short string of ASCII without escapes. If the watcher
-    /// does not take it, it comes in pieces like any other.
-    fn take_plain(&mut self, text: &[u8]) -> bool;
-
-    /// The pieces of a value follow.
-    fn start(&mut self);
-
-    /// Returns whether more of the value is wanted.
-    fn piece(&mut self, piece: Piece<'_>) -> bool;
-
-    /// No more pieces of this value follow.
-    fn end(&mut self);
-}
+use super::token::{Kind, Tokens};
+use super::watcher::{Entered, Interest, Place, Watcher, look_up};
+use super::{BLOCK, Window};
 
 pub struct Walker<'a> {
-    /// The entered objects, outermost first. Keys deeper than `depth` are of no interest.
-    entered: [Place; MAX_ENTERED],
-    depth: usize,
+    pub entered: Entered,
     /// What the end of the last block interrupted, and where in this block it goes on.
     pending: Option<(Task, usize)>,
     key: KeyReader<'a>,
@@ -106,11 +30,16 @@ impl<'a> Walker<'a> {
     #[inline]
     pub fn new(key_space: &'a mut [u8]) -> Self {
         Self {
-            entered: [Place::TOP; MAX_ENTERED],
-            depth: 1,
+            entered: Entered::TOP,
             pending: Some((Task::FindTop, 0)),
             key: KeyReader::new(key_space),
         }
+    }
+
+    /// For a text whose start was skimmed.
+    #[inline(always)]
+    pub fn skip_top(&mut self) {
+        self.pending = None;
     }
 
     pub fn take_key_space(&mut self) -> &'a mut [u8] {
@@ -123,42 +52,42 @@ impl<'a> Walker<'a> {
     }
 
     #[inline(always)]
-    pub fn walk<S: Simd>(
-        &mut self,
-        simd: S,
-        window: &Window,
-        outline: Option<Outline<S>>,
-        watcher: &mut impl Watcher,
-    ) {
+    pub fn walk(&mut self, window: &Window, outline: Option<&Outline>, watcher: &mut impl Watcher) {
+        if !self.is_idle() {
+            self.resume(window, watcher);
+        }
+        if let Some(outline) = outline.filter(|outline| self.entered.reaches(outline.shallowest)) {
+            outline.for_each_key(
+                #[inline(always)]
+                |quote, depth| {
+                    if let Some(object) = self.entered.next_key(depth) {
+                        self.visit_key(window, usize::from(quote) + 1, object, watcher);
+                    }
+                },
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn visit_key(&mut self, window: &Window, at: usize, object: Place, watcher: &mut impl Watcher) {
+        let Some((key, _)) = Tokens(window).string(at) else {
+            self.key.start();
+            return self.read_key(window, at, object, watcher);
+        };
+        if let Some(place) = look_up(object, Some(key), key, watcher) {
+            self.find_value(window, at + key.len() + 1, place, watcher);
+        }
+    }
+
+    #[inline(never)]
+    fn resume(&mut self, window: &Window, watcher: &mut impl Watcher) {
         match self.pending.take() {
-            None => {}
             Some((Task::FindTop, _)) => self.find_top(window, watcher),
-            Some((Task::ReadKey(object), at)) => self.read_key(simd, window, at, object, watcher),
-            Some((Task::FindValue(place), at)) => self.find_value(simd, window, at, place, watcher),
+            Some((Task::ReadKey(object), at)) => self.read_key(window, at, object, watcher),
+            Some((Task::FindValue(place), at)) => self.find_value(window, at, place, watcher),
             Some((Task::ReadString, at)) => self.read_string(window, at, watcher),
             Some((Task::ReadScalar, at)) => self.read_scalar(window, at, watcher),
-        }
-        let Some(outline) = outline.filter(|outline| outline.shallowest <= self.depth) else {
-            return;
-        };
-
-        let mut depth_at_word = outline.depth_at_start;
-        for word in 0..4 {
-            let (openers, closers) = (outline.openers[word], outline.closers[word]);
-            let depth_after = |bytes: u64| {
-                depth_at_word + (openers & bytes).count_ones() as usize
-                    - (closers & bytes).count_ones() as usize
-            };
-            let mut keys = outline.keys[word];
-            while keys != 0 {
-                let depth = depth_after(keys ^ (keys - 1));
-                if depth <= self.depth {
-                    let at = word * 64 + keys.trailing_zeros() as usize + 1;
-                    self.visit_key(simd, window, at, depth, watcher);
-                }
-                keys &= keys - 1;
-            }
-            depth_at_word = depth_after(!0);
+            None => {}
         }
     }
 
@@ -170,31 +99,9 @@ impl<'a> Walker<'a> {
         }
     }
 
-    #[inline(always)]
-    fn visit_key<S: Simd>(
-        &mut self,
-        simd: S,
-        window: &Window,
-        at: usize,
-        depth: usize,
-        watcher: &mut impl Watcher,
-    ) {
-        // Whatever was entered at or below an earlier key of this object has ended.
-        self.depth = depth;
-        let Some(&object) = self.entered.get(depth.wrapping_sub(1)) else { return };
-        let Some(key) = plain_string(simd, window, at) else {
-            self.key.start();
-            return self.read_key(simd, window, at, object, watcher);
-        };
-        if let Some(place) = look_up(object, Some(key), key, watcher) {
-            self.find_value(simd, window, at + key.len() + 1, place, watcher);
-        }
-    }
-
     #[inline(never)]
-    fn read_key<S: Simd>(
+    fn read_key(
         &mut self,
-        simd: S,
         window: &Window,
         mut at: usize,
         object: Place,
@@ -213,50 +120,34 @@ impl<'a> Walker<'a> {
         if let Some((spelled, folded)) = self.key.key()
             && let Some(place) = look_up(object, spelled, folded, watcher)
         {
-            self.find_value(simd, window, at + 1, place, watcher);
+            self.find_value(window, at + 1, place, watcher);
         }
     }
 
-    #[inline(always)]
-    fn find_value<S: Simd>(
+    #[inline(never)]
+    fn find_value(
         &mut self,
-        simd: S,
         window: &Window,
         mut at: usize,
         place: Place,
         watcher: &mut impl Watcher,
     ) {
-        let first = loop {
-            match window[..BLOCK].get(at) {
-                None => return self.suspend(Task::FindValue(place), at),
-                Some(b':' | ..=b' ') => at += 1,
-                Some(&byte) => break byte,
-            }
+        while let Some(b':' | ..=b' ') = window[..BLOCK].get(at) {
+            at += 1;
+        }
+        let Some(&first) = window[..BLOCK].get(at) else {
+            return self.suspend(Task::FindValue(place), at);
         };
         let kind = Kind::starting_with(first);
-        match watcher.member(place, kind) {
+        let whole = if kind == Kind::String { Tokens(window).string(at + 1) } else { None };
+        match watcher.member(place, kind, whole.map(|(text, _)| text)) {
             Interest::None => {}
-            Interest::Enter(object) => {
-                if let Some(level) = self.entered.get_mut(self.depth) {
-                    *level = object;
-                    self.depth += 1;
-                }
-            }
-            Interest::Read if kind != Kind::String => {
-                watcher.start();
-                self.read_scalar(window, at, watcher);
-            }
-            Interest::Read => {
-                if !plain_string(simd, window, at + 1).is_some_and(|text| watcher.take_plain(text))
-                {
-                    watcher.start();
-                    self.read_string(window, at + 1, watcher);
-                }
-            }
+            Interest::Enter(object) => self.entered.push(object),
+            Interest::Read if kind == Kind::String => self.read_string(window, at + 1, watcher),
+            Interest::Read => self.read_scalar(window, at, watcher),
         }
     }
 
-    #[inline(never)]
     fn read_string(&mut self, window: &Window, mut at: usize, watcher: &mut impl Watcher) {
         while at < BLOCK {
             match text::piece(window, at) {
@@ -267,45 +158,17 @@ impl<'a> Walker<'a> {
         self.suspend(Task::ReadString, at);
     }
 
-    #[inline(never)]
     fn read_scalar(&mut self, window: &Window, at: usize, watcher: &mut impl Watcher) {
         let rest = window.get(at..BLOCK).unwrap_or_default();
         let len = rest.iter().position(|byte| matches!(byte, b',' | b'}' | ..=b' '));
         let raw = len.and_then(|len| rest.get(..len)).unwrap_or(rest);
         if watcher.piece(Piece { raw, meaning: Meaning::Literal }) && len.is_none() {
-            return self.suspend(Task::ReadScalar, BLOCK);
+            return self.suspend(Task::ReadScalar, at + raw.len());
         }
         watcher.end();
     }
 
-    #[inline(always)]
     fn suspend(&mut self, task: Task, at: usize) {
         self.pending = Some((task, at - BLOCK));
     }
-}
-
-/// Returns the member of `object` that a key names exactly, and reports a look-alike.
-#[inline(always)]
-fn look_up(
-    object: Place,
-    spelled: Option<&[u8]>,
-    folded: &[u8],
-    watcher: &mut impl Watcher,
-) -> Option<Place> {
-    match watcher.tree(object.tree).find(object.key, spelled, folded)? {
-        Match::Exact(key) => Some(Place { key, ..object }),
-        Match::LookAlike(key) => {
-            watcher.look_alike(Place { key, ..object });
-            None
-        }
-    }
-}
-
-/// The text of the string whose inside starts at `at`, if it is short, ASCII and without escapes.
-#[inline(always)]
-fn plain_string<S: Simd>(simd: S, window: &Window, at: usize) -> Option<&[u8]> {
-    let ahead = window.get(at..)?.first_chunk()?;
-    let len = strings::stops(simd, ahead).to_bitmask().trailing_zeros() as usize;
-    let (text, rest) = ahead.split_at_checked(len)?;
-    rest.starts_with(b"\"").then_some(text)
 }

@@ -3,8 +3,8 @@
 use arrayvec::{ArrayString, ArrayVec};
 
 use super::{SettingError, items};
-use crate::header::is_printable;
 use crate::json::fold;
+use crate::words::{self, is_printable};
 
 pub const MAX_FIELDS: usize = 8;
 
@@ -53,7 +53,7 @@ impl Default for NamedMethods {
 impl NamedMethods {
     #[inline]
     pub fn find(&self, method: &[u8]) -> Option<&NamedMethod> {
-        self.methods.iter().find(|row| row.method.as_bytes() == method)
+        self.methods.iter().find(|row| words::equal(row.method.as_bytes(), method))
     }
 
     /// The different name fields. The first is that of `tools/call`.

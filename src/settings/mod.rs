@@ -105,6 +105,12 @@ impl Settings {
         self.versions.iter()
     }
 
+    /// Whether a request that claims this era has its missing headers filled in.
+    #[inline]
+    pub(crate) fn derives(&self, era: Option<Era>) -> bool {
+        self.derive == Derive::All || (self.derive == Derive::Legacy && era == Some(Era::Legacy))
+    }
+
     /// Sets one setting from text, as configuration files and flags give it.
     ///
     /// # Errors

@@ -3,7 +3,7 @@
 use arrayvec::{ArrayString, ArrayVec};
 
 use super::{SettingError, items};
-use crate::header::is_printable;
+use crate::words::{self, is_printable};
 
 /// The first revision whose requests mirror their bodies in headers.
 const FIRST_MODERN: &str = "2026-07-28";
@@ -51,7 +51,7 @@ impl Versions {
 
     #[inline]
     pub fn contains(&self, version: &[u8]) -> bool {
-        self.iter().any(|known| known.as_bytes() == version)
+        self.iter().any(|known| words::equal(known.as_bytes(), version))
     }
 }
 

@@ -6,8 +6,9 @@ use arrayvec::ArrayVec;
 
 use crate::Era;
 use crate::catalog::Tool;
-use crate::check::Slot;
-use crate::header::{METHOD, NAME, as_text};
+use crate::check::{Findings, Mirror, Slot};
+use crate::header::{METHOD, NAME, VERSION, as_text};
+use crate::limits::MAX_ANNOTATIONS;
 
 /// A request that may be forwarded, once its [`edits`](Self::edits) are applied.
 ///
@@ -17,13 +18,16 @@ use crate::header::{METHOD, NAME, as_text};
 pub struct Pass<'a> {
     era: Option<Era>,
     tool: Tool<'a>,
-    /// By slot, from the version on.
-    values: ArrayVec<Option<&'a [u8]>, { Slot::COUNT }>,
-    /// A bit for each value that was not sent just so.
+    /// The values of `FIXED`, and of the tool's params.
+    fixed: [Option<&'a [u8]>; 3],
+    params: ArrayVec<Option<&'a [u8]>, MAX_ANNOTATIONS>,
+    /// A bit for each of those values that was not sent just so.
     changed: u64,
     /// Whether each of `UNCHECKED` was sent.
     removed: [bool; 4],
 }
+
+const FIXED: [&str; 3] = [VERSION, METHOD, NAME];
 
 /// What a request without a body must lose, since nothing can vouch for it.
 const UNCHECKED: [&str; 4] = [METHOD, NAME, "Mcp_Method", "Mcp_Name"];
@@ -38,21 +42,43 @@ pub enum Edit<'a> {
 }
 
 impl<'a> Pass<'a> {
-    #[inline]
-    pub(crate) fn new(era: Option<Era>, tool: Tool<'a>) -> Self {
-        Self { era, tool, values: ArrayVec::new(), changed: 0, removed: [false; 4] }
+    /// The headers of a request that has passed the steps.
+    #[inline(always)]
+    pub(crate) fn of_message(findings: &Findings<'a>) -> Self {
+        let Findings { mirrors, era, tool, .. } = findings;
+        let named = findings.named_method();
+        let name = if named.is_some() { mirrors.get(Slot::NAME) } else { &Mirror::ABSENT };
+        let fixed = [mirrors.get(Slot::VERSION), mirrors.get(Slot::METHOD), name];
+        let (tool, params) = match named {
+            Some(method) if method.calls_tool => (tool, mirrors.params()),
+            _ => (&Tool::UNANNOTATED, &[][..]),
+        };
+        let changed = fixed
+            .into_iter()
+            .chain(params)
+            .rfold(0, |bits, mirror| bits << 1 | u64::from(mirror.changed));
+        let mut pass = Self {
+            era: *era,
+            tool: *tool,
+            fixed: fixed.map(Mirror::canonical),
+            params: ArrayVec::new(),
+            changed,
+            removed: [false; 4],
+        };
+        params.iter().for_each(|mirror| _ = pass.params.try_push(mirror.canonical()));
+        pass
     }
 
     pub(crate) fn without_body(era: Option<Era>, was_sent: impl Fn(&str) -> bool) -> Self {
-        Self { removed: UNCHECKED.map(was_sent), ..Self::new(era, Tool::UNANNOTATED) }
-    }
-
-    /// Records the next slot's value.
-    #[inline]
-    pub(crate) fn push(&mut self, value: Option<&'a [u8]>, changed: bool) {
-        self.changed |= u64::from(changed) << self.values.len();
-        let fitted = self.values.try_push(value);
-        debug_assert!(fitted.is_ok());
+        let removed = UNCHECKED.map(was_sent);
+        Self {
+            era,
+            tool: Tool::UNANNOTATED,
+            fixed: [None; 3],
+            params: ArrayVec::new(),
+            changed: 0,
+            removed,
+        }
     }
 
     /// The request's era. A CORS preflight has none.
@@ -62,46 +88,42 @@ impl<'a> Pass<'a> {
 
     /// The version header's value. For a [`Legacy`](Era::Legacy) request it is only a claim.
     pub fn version(&self) -> Option<&'a str> {
-        self.value(Slot::VERSION)
+        self.fixed[0].map(as_text)
     }
 
     /// The verified `Mcp-Method`.
     pub fn method(&self) -> Option<&'a str> {
-        self.value(Slot::METHOD)
+        self.fixed[1].map(as_text)
     }
 
     /// The verified `Mcp-Name`.
     pub fn name(&self) -> Option<&'a str> {
-        self.value(Slot::NAME)
+        self.fixed[2].map(as_text)
     }
 
     /// The name and value of each verified header: `Mcp-Method`, `Mcp-Name`, then `Mcp-Param-*`.
     pub fn verified(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.slots(Slot::METHOD).filter_map(|slot| self.header(slot))
+        (1..FIXED.len() + self.params.len()).filter_map(|index| self.header(index))
     }
 
     /// What must change in the request's headers. For most requests, nothing.
     pub fn edits(&self) -> impl Iterator<Item = Edit<'a>> {
-        let changed =
-            self.slots(Slot::VERSION).filter(|slot| self.changed >> slot.index() & 1 == 1);
+        let changed = (0..u64::BITS - self.changed.leading_zeros())
+            .filter(|index| self.changed >> index & 1 == 1);
         let set = changed
-            .filter_map(|slot| self.header(slot))
+            .filter_map(|index| self.header(index as usize))
             .map(|(name, value)| Edit::Set(name, value));
         let removed = UNCHECKED.into_iter().zip(self.removed);
         set.chain(removed.filter_map(|(name, was_sent)| was_sent.then_some(Edit::Remove(name))))
     }
 
-    fn slots(&self, first: Slot) -> impl Iterator<Item = Slot> {
-        (first.index()..self.values.len()).map(Slot::at)
-    }
-
-    fn value(&self, slot: Slot) -> Option<&'a str> {
-        self.values.get(slot.index())?.map(as_text)
-    }
-
-    fn header(&self, slot: Slot) -> Option<(&'a str, &'a str)> {
-        let value = self.value(slot)?;
-        Some((as_text(slot.header(&self.tool)), value))
+    fn header(&self, index: usize) -> Option<(&'a str, &'a str)> {
+        match index.checked_sub(FIXED.len()) {
+            Some(param) => {
+                Some((as_text(self.tool.header(param)), self.params.get(param)?.map(as_text)?))
+            }
+            None => Some((FIXED.get(index)?, self.fixed.get(index)?.map(as_text)?)),
+        }
     }
 }
 

@@ -6,6 +6,9 @@ use super::{Reason, Refusal};
 use crate::limits::EXCERPT_LEN;
 use crate::{Derive, Settings};
 
+/// The parts of a request's own `id` token.
+pub type Id<'f> = [&'f [u8]; 3];
+
 /// What a step found wrong.
 ///
 /// In `detail`, `{subject}`, `{header}`, `{body}` and `{number}` stand for the fields of those
@@ -43,10 +46,10 @@ impl<'f> Fault<'f> {
         Self { number, ..self }
     }
 
-    /// Writes the reply into `space`. `id` is the request's own token.
+    /// Writes the reply into `space`.
     pub fn refusal<'a>(
         &self,
-        id: Option<&[u8]>,
+        id: Option<Id<'_>>,
         settings: &Settings,
         space: &'a mut [u8],
     ) -> Refusal<'a> {
@@ -54,7 +57,7 @@ impl<'f> Fault<'f> {
         reply.push(br#"{"jsonrpc":"2.0","#);
         if let Some(id) = id {
             reply.push(br#""id":"#);
-            reply.push(id);
+            id.into_iter().for_each(|part| reply.push(part));
             reply.push(b",");
         }
         reply.push(br#""error":{"code":"#);

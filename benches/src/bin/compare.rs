@@ -30,7 +30,9 @@ struct Args {
 }
 
 fn backend(name: &str) -> Result<Backend, &'static str> {
-    Backend::available().find(|backend| backend.name() == name).ok_or("this CPU has no such back end")
+    Backend::available()
+        .find(|backend| backend.name() == name)
+        .ok_or("this CPU has no such back end")
 }
 
 fn main() -> std::io::Result<()> {
@@ -42,13 +44,17 @@ fn main() -> std::io::Result<()> {
 
     if !args.json {
         let names: String = checkers.iter().map(|(name, _)| format!("{name:>12}")).collect();
-        println!("Nanoseconds a request, on {backend:?}\n{:15}{:>9}{names}{:>8}", "shape", "bytes", "ratio");
+        println!(
+            "Nanoseconds a request, on {backend:?}\n{:15}{:>9}{names}{:>8}",
+            "shape", "bytes", "ratio"
+        );
     }
     for shape in shapes.iter().filter(|shape| shape.name.contains(&args.only)) {
         checkers.iter_mut().for_each(|(name, checker)| verify(name, checker, shape));
         let times = race(&mut checkers, shape, Duration::from_millis(args.time));
         let peers = checkers.iter().map(|(name, _)| name).zip(times.iter().copied()).skip(1);
-        let (best_peer, best_peer_ns) = peers.min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are peers");
+        let (best_peer, best_peer_ns) =
+            peers.min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are peers");
         let (name, ours_ns) = (&shape.name, times[0]);
         if args.json {
             let name = serde_json::Value::from(name.as_str());
@@ -57,7 +63,11 @@ fn main() -> std::io::Result<()> {
             );
         } else {
             let times: String = times.iter().map(|ns| format!("{ns:12.0}")).collect();
-            println!("{name:15}{:9}{times}{:8.2}", shape.bytes() / shape.requests.len(), best_peer_ns / ours_ns);
+            println!(
+                "{name:15}{:9}{times}{:8.2}",
+                shape.bytes() / shape.requests.len(),
+                best_peer_ns / ours_ns
+            );
         }
     }
     Ok(())
@@ -85,7 +95,8 @@ fn race(checkers: &mut [(&str, Checker)], shape: &Shape, time: Duration) -> Vec<
     let mut repeats = vec![1; checkers.len()];
     let end = Instant::now() + time;
     for round in 0.. {
-        for (((_, checker), best), repeats) in checkers.iter_mut().zip(&mut best).zip(&mut repeats) {
+        for (((_, checker), best), repeats) in checkers.iter_mut().zip(&mut best).zip(&mut repeats)
+        {
             // An untimed run first, so that each starts with the body and its own code in the cache.
             checker(&shape.requests);
             let start = Instant::now();
