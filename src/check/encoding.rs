@@ -32,15 +32,15 @@ pub fn decode<'a>(value: &[u8], arena: &mut Arena<'a>) -> Option<&'a [u8]> {
 
 /// The Base64 form of `text`, if that is within the limit.
 pub fn encode<'a>(text: &[u8], arena: &mut Arena<'a>) -> Option<&'a [u8]> {
-    let encoded_len = STANDARD.encoded_length(text.get(..MAX_VALUE_LEN).unwrap_or(text).len());
+    let encoded_len = STANDARD.encoded_length(text.len());
     let len = PREFIX.len() + encoded_len + SUFFIX.len();
-    if len > MAX_VALUE_LEN || text.len() > MAX_VALUE_LEN {
+    if len > MAX_VALUE_LEN {
         return None;
     }
     let value = arena.take(len)?;
     let (prefix, rest) = value.split_first_chunk_mut()?;
     let (encoded, suffix) = rest.split_last_chunk_mut()?;
     (*prefix, *suffix) = (*PREFIX, *SUFFIX);
-    _ = STANDARD.encode(text, encoded.as_out());
+    _ = STANDARD.encode(text, encoded.get_mut(..encoded_len)?.as_out());
     Some(value)
 }

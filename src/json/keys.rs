@@ -155,9 +155,10 @@ impl<'a> KeyTreeBuilder<'a> {
     pub fn push_text(&mut self, text: impl Iterator<Item = char>) -> Option<Span> {
         let start = self.text_len;
         for character in text {
-            let end = self.text_len.checked_add(character.len_utf8() as u32)?;
-            character.encode_utf8(self.text.get_mut(self.text_len as usize..end as usize)?);
-            self.text_len = end;
+            for byte in character.encode_utf8(&mut [0; 4]).bytes() {
+                *self.text.get_mut(self.text_len as usize)? = byte;
+                self.text_len = self.text_len.checked_add(1)?;
+            }
         }
         Some(Span { start, len: self.text_len - start })
     }

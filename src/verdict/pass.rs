@@ -106,6 +106,11 @@ impl<'a> Pass<'a> {
         (1..FIXED.len() + self.params.len()).filter_map(|index| self.header(index))
     }
 
+    /// The name of each `Mcp-Param-*` that the called tool declares, whether or not it has a value.
+    pub fn declared(&self) -> impl Iterator<Item = &'a str> {
+        self.tool.headers().map(as_text)
+    }
+
     /// What must change in the request's headers. For most requests, nothing.
     pub fn edits(&self) -> impl Iterator<Item = Edit<'a>> {
         let changed = (0..u64::BITS - self.changed.leading_zeros())
