@@ -90,7 +90,8 @@ impl<'m> Guard<'m> {
     ///
     /// # Errors
     ///
-    /// This guard would refuse the body, whatever its headers.
+    /// This guard would refuse the body with those headers. One that has no version counts as
+    /// legacy, so [`Derive::Off`](crate::Derive::Off) refuses it.
     pub fn headers_for<'a>(
         &'a self,
         body: &[u8],

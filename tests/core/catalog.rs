@@ -47,6 +47,27 @@ fn assert_reported(problems: &[String], parts: &[&str]) {
 }
 
 #[test]
+fn a_list_saved_by_the_python_sdk_is_enforced() {
+    let tool = plain_tool("t").replace("inputSchema", "input_schema");
+    let saved = format!(r#"{{"next_cursor":"c","tools":[{tool}]}}"#);
+    let list = ToolList::parse(saved.as_bytes()).unwrap();
+    assert!(list.catalog().headers("t").unwrap().eq(["Mcp-Param-A"]));
+    assert_eq!(list.next_cursor(), Some("c"));
+}
+
+#[test]
+fn annotations_outside_an_input_schema_are_reported() {
+    let (_, problems) = load(&plain_tool("t").replace("inputSchema", "inputschema"));
+    assert_reported(&problems, &["\"t\"", "inputSchema"]);
+}
+
+#[test]
+fn a_text_that_is_no_json_is_named_as_such() {
+    let error = ToolList::parse(b"// our tools\n[]").unwrap_err().to_string();
+    assert!(error.contains("neither JSON") && error.contains("// our tools"), "{error}");
+}
+
+#[test]
 fn every_form_of_a_list_loads() {
     let (one, two) = (plain_tool("one"), plain_tool("two"));
     let result = |tools: &str| format!(r#"{{"nextCursor":"c","tools":[{tools}]}}"#);

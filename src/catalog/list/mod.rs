@@ -159,7 +159,13 @@ impl ListedTool {
     fn read(json: &RawValue) -> Option<Self> {
         let tool = raw::Object::of(json)?;
         let name = raw::string(tool.get("name")?)?;
-        let schema = Schema::read(&name, tool.get("inputSchema"));
+        let root = tool.get_spelled("inputSchema", "input_schema");
+        let mut schema = Schema::read(&name, root);
+        if !root.is_some_and(|root| root.get().starts_with('{'))
+            && json.get().contains(schema::KEYWORD)
+        {
+            schema.problems.push(Problem::new(&name, String::new(), ProblemKind::NoSchema));
+        }
         Some(Self { name, json: json.get().into(), schema })
     }
 

@@ -39,7 +39,14 @@ pub fn for_each_tool(
     if text.trim_ascii_start().starts_with(['{', '[']) {
         pages.read_texts(text)?;
     } else {
-        sse::event_data(text).iter().try_for_each(|data| pages.read_texts(data))?;
+        let events = sse::event_data(text);
+        if events.is_empty() {
+            let start: String = text.trim_ascii_start().chars().take(20).collect();
+            return Err(LoadError(format!(
+                "the tool list is neither JSON nor an SSE reply: it starts with {start:?}"
+            )));
+        }
+        events.iter().try_for_each(|data| pages.read_texts(data))?;
     }
     if pages.found { Ok(pages.next_cursor) } else { Err(no_tools()) }
 }
@@ -83,7 +90,10 @@ impl<F: FnMut(&RawValue)> Pages<F> {
             _ => message,
         };
         let tools = result.get("tools").and_then(raw::array).ok_or_else(no_tools)?;
-        self.read_tools(&tools, result.get("nextCursor").and_then(raw::string));
+        self.read_tools(
+            &tools,
+            result.get_spelled("nextCursor", "next_cursor").and_then(raw::string),
+        );
         Ok(())
     }
 

@@ -19,6 +19,8 @@ pub struct Problem {
 pub enum ProblemKind {
     /// The entry is no object with a name, so nothing can call it.
     Nameless,
+    /// The tool has annotations, but no `inputSchema` object that they could be in.
+    NoSchema,
     /// The annotation is no string, is empty, or is no RFC 9110 token.
     InvalidToken,
     /// Another annotation of the schema has the same token, in some letter case.
@@ -73,13 +75,14 @@ impl fmt::Display for ProblemKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Nameless => "a tool must be an object with a name in valid Unicode",
+            Self::NoSchema => "x-mcp-header must be in an object named inputSchema",
             Self::InvalidToken => DefinitionError::InvalidToken.message(),
             Self::RepeatedToken => DefinitionError::RepeatedToken.message(),
             Self::Unreachable => {
                 "x-mcp-header must be on a property that is reached through `properties` alone"
             }
             Self::InvalidType => {
-                "x-mcp-header must be on a property of type string, integer or boolean"
+                "x-mcp-header must be on a property whose type is string, integer or boolean, and not a list"
             }
             Self::SchemaTooDeep => "the schema is more than 1,024 levels deep",
             Self::LoneSurrogate => "the name of an annotated property has a lone surrogate",

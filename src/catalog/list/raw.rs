@@ -26,6 +26,11 @@ impl<'j> Object<'j> {
         self.0.iter().rev().find(|(own, _)| own.0 == name.as_bytes()).map(|&(_, value)| value)
     }
 
+    /// The Python SDK's models save their fields in snake case unless told otherwise.
+    pub fn get_spelled(&self, name: &str, in_snake_case: &str) -> Option<&'j RawValue> {
+        self.get(name).or_else(|| self.get(in_snake_case))
+    }
+
     pub fn members(&self) -> Vec<(&Name, &'j RawValue)> {
         let mut seen = HashSet::new();
         let last_first = self.0.iter().rev().filter(|(name, _)| seen.insert(&name.0));

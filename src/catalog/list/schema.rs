@@ -14,7 +14,7 @@ use crate::catalog::definition::is_token;
 use crate::json::fold;
 use crate::limits::{MAX_ANNOTATIONS, MAX_DEPTH, MAX_PATH_LEN};
 
-const KEYWORD: &str = "x-mcp-header";
+pub const KEYWORD: &str = "x-mcp-header";
 
 /// Keywords that map names to subschemas, beside `properties`.
 const NAMED_SUBSCHEMAS: [&str; 5] =
