@@ -56,9 +56,7 @@ fn each_variable(
         Some(Era::Legacy) => visit("era", "legacy")?,
         None => {}
     }
-    let mut owners = pass
-        .verified()
-        .filter(|(header, _)| owns_variable(header, pass.verified().map(|(name, _)| name)));
+    let mut owners = pass.verified().filter(|(header, _)| owns_variable(header, pass.declared()));
     owners.try_for_each(|(header, value)| {
         visit(header.get(HEADER_PREFIX.len()..).unwrap_or(header), value)
     })
