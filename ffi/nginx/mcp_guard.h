@@ -41,10 +41,14 @@ typedef struct {
     ngx_buf_t *reply;      /* the refusal that is to replace nginx's error page */
     unsigned scanning : 1; /* the body goes through our filter as it arrives */
     unsigned forwards : 1; /* the check is over, and the request may go on */
+    size_t storage_len;
     mhg_check check;
+    u_char storage[];
 } mcp_guard_ctx_t;
 
 extern ngx_module_t ngx_http_mcp_guard_module;
+
+#pragma GCC visibility push(hidden)
 
 static ngx_inline mhg_str mcp_guard_str(ngx_str_t text) {
     return (mhg_str){(const char *)text.data, text.len};
@@ -60,9 +64,12 @@ const mhg_source *mcp_guard_open_source(ngx_conf_t *cf, const mcp_guard_loc_conf
                                         const mhg_settings *settings);
 ngx_int_t mcp_guard_follow_sources(ngx_cycle_t *cycle);
 
+/* mcp_guard_context.c */
+mcp_guard_ctx_t *mcp_guard_create_ctx(ngx_http_request_t *r, const mhg_source *source);
+mcp_guard_ctx_t *mcp_guard_find_ctx(ngx_http_request_t *r);
+
 /* mcp_guard_request.c */
 ngx_int_t mcp_guard_handler(ngx_http_request_t *r);
-mcp_guard_ctx_t *mcp_guard_find_ctx(ngx_http_request_t *r);
 
 /* mcp_guard_body.c */
 void mcp_guard_init_body_filter(void);
@@ -80,5 +87,7 @@ ngx_int_t mcp_guard_refuse(ngx_http_request_t *r, mcp_guard_ctx_t *ctx);
 /* mcp_guard_variables.c */
 ngx_int_t mcp_guard_add_variables(ngx_conf_t *cf);
 void mcp_guard_flush_variables(ngx_http_request_t *r);
+
+#pragma GCC visibility pop
 
 #endif

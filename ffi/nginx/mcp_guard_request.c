@@ -5,42 +5,6 @@
 
 #include "mcp_guard.h"
 
-static void release_guard(void *data) {
-    const mcp_guard_ctx_t *ctx = data;
-    mhg_guard_release(ctx->guard);
-}
-
-/* The latest check of this request. A redirect clears the module's context, but not the pool's
- * clean-up entries, of which the newest comes first. */
-mcp_guard_ctx_t *mcp_guard_find_ctx(ngx_http_request_t *r) {
-    mcp_guard_ctx_t *ctx = ngx_http_get_module_ctx(r, ngx_http_mcp_guard_module);
-    if (ctx != NULL || !r->internal) {
-        return ctx;
-    }
-    for (ngx_pool_cleanup_t *entry = r->pool->cleanup; entry != NULL; entry = entry->next) {
-        ctx = entry->data;
-        if (entry->handler == release_guard && ctx->request == r) {
-            return ctx;
-        }
-    }
-    return NULL;
-}
-
-static mcp_guard_ctx_t *create_ctx(ngx_http_request_t *r, const mhg_source *source) {
-    ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(r->pool, sizeof(mcp_guard_ctx_t));
-    if (cleanup == NULL) {
-        return NULL;
-    }
-    mcp_guard_ctx_t *ctx = cleanup->data;
-    ngx_memzero(ctx, offsetof(mcp_guard_ctx_t, check));
-    ctx->request = r;
-    ctx->source = source;
-    ctx->guard = mhg_source_acquire(source);
-    cleanup->handler = release_guard;
-    ngx_http_set_ctx(r, ctx, ngx_http_mcp_guard_module);
-    return ctx;
-}
-
 /* NGX_DECLINED if the request goes on, or else the status to finalize it with. */
 static ngx_int_t act_on_verdict(ngx_http_request_t *r, mcp_guard_ctx_t *ctx) {
     if (mcp_guard_edit_headers(r, ctx) != NGX_OK) {
@@ -74,14 +38,13 @@ static mhg_result begin_check(ngx_http_request_t *r, mcp_guard_ctx_t *ctx) {
         return mhg_check_fail(&ctx->check, ctx->guard, MHG_FAULT_INTERNAL);
     }
 
-    size_t storage_len = mhg_guard_storage_len(ctx->guard, &request);
-    void *storage = ngx_pnalloc(r->pool, storage_len);
-    mhg_result result = mhg_check_begin(&ctx->check, ctx->guard, &request, storage, storage_len);
+    mhg_result result =
+        mhg_check_begin(&ctx->check, ctx->guard, &request, ctx->storage, ctx->storage_len);
     return result < 0 ? mhg_check_fail(&ctx->check, ctx->guard, MHG_FAULT_INTERNAL) : result;
 }
 
 static ngx_int_t check_request(ngx_http_request_t *r, const mhg_source *source, ngx_str_t method) {
-    mcp_guard_ctx_t *ctx = create_ctx(r, source);
+    mcp_guard_ctx_t *ctx = mcp_guard_create_ctx(r, source);
     if (ctx == NULL) {
         return NGX_ERROR;
     }
