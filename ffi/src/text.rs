@@ -28,12 +28,18 @@ pub struct mhg_buffer {
     pub len: usize,
 }
 
+/// Cold, so that the usual pointer costs one test.
+#[cold]
+fn is_empty(len: usize) -> bool {
+    len == 0
+}
+
 impl mhg_str {
     pub(crate) const ABSENT: Self = Self { data: ptr::null(), len: 0 };
 
     #[inline(always)]
     pub(crate) fn is_valid(self) -> bool {
-        !self.data.is_null() | (self.len == 0)
+        if self.data.is_null() { is_empty(self.len) } else { true }
     }
 
     /// # Safety
