@@ -41,11 +41,13 @@ fn word(text: &[u8], at: usize) -> u64 {
 /// Fills a word with one to seven bytes, some of them repeated.
 #[inline(always)]
 fn spread(text: &[u8]) -> u64 {
-    let half = |bytes: [u8; 4]| u64::from(u32::from_ne_bytes(bytes));
-    let byte = |at: usize| text.get(at).copied().unwrap_or(0);
-    match (text.first_chunk(), text.last_chunk()) {
-        (Some(first), Some(last)) => half(*first) | half(*last) << 32,
-        _ => half([byte(0), byte(0), byte(text.len() / 2), byte(text.len() - 1)]) * 0x1_0000_0001,
+    if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
+        u64::from(u32::from_ne_bytes(first)) | u64::from(u32::from_ne_bytes(last)) << 32
+    } else if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
+        let half = u64::from(u16::from_ne_bytes(first)) | u64::from(u16::from_ne_bytes(last)) << 16;
+        half | half << 32
+    } else {
+        text.first().map_or(0, |&byte| ONES * u64::from(byte))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Builds a catalog in lent memory, one tool at a time.
 
 use super::{Catalog, Census, Definition, DefinitionError, Link, Memory, bucket, find, record};
-use crate::json::folded_capacity;
+use crate::json::look_alike_capacity;
 
 /// Builds a [`Catalog`] from definitions that are not all at hand at once.
 ///
@@ -55,7 +55,7 @@ impl<'m> CatalogBuilder<'m> {
         census.longest_key = tool
             .paths()
             .flatten()
-            .map(|key| folded_capacity(key))
+            .map(|key| look_alike_capacity(key))
             .fold(census.longest_key, usize::max);
         Ok(())
     }

@@ -12,7 +12,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Definition, Link, ParamType};
 use crate::header::PARAM_PREFIX;
-use crate::json::{Key, KeyTree, KeyTreeBuilder, ROOT, Slots, Span, folded_capacity};
+use crate::json::{Key, KeyTree, KeyTreeBuilder, ROOT, Slots, Span, look_alike_capacity};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -96,7 +96,7 @@ fn keys_and_text_len(tool: &Definition<'_>) -> (usize, usize) {
     let headers =
         tool.annotations.iter().map(|annotation| PARAM_PREFIX.len() + annotation.token.len());
     let text_len = keys()
-        .map(|key| key.len() + folded_capacity(key))
+        .map(|key| key.len() + look_alike_capacity(key))
         .chain(headers)
         .fold(0, usize::saturating_add);
     (1 + keys().count(), text_len)

@@ -79,7 +79,6 @@ pub enum Ambiguity {
 }
 
 /// What a body had of the envelope's keys.
-#[derive(Default)]
 pub struct Members {
     /// The root is the body itself.
     kinds: [Option<Kind>; KEYS],
@@ -88,6 +87,8 @@ pub struct Members {
 }
 
 impl Members {
+    pub const NONE: Self = Self { kinds: [None; KEYS], duplicates: 0, look_alikes: 0 };
+
     /// Returns whether this is the key's first appearance.
     #[inline(always)]
     pub fn add(&mut self, key: KeyId, kind: Kind) -> bool {

@@ -48,7 +48,6 @@ pub enum Lookup {
 }
 
 /// What one reading of the body showed, apart from the mirrors.
-#[derive(Default)]
 pub struct BodyFacts {
     pub members: Members,
     /// The raw token, less a string's quotes.
@@ -60,6 +59,21 @@ pub struct BodyFacts {
     /// The first slot whose value is not equal, and that value. No later one is ever shown.
     pub unequal: Option<Slot>,
     pub excerpt: Excerpt,
+}
+
+impl BodyFacts {
+    #[inline(always)]
+    fn new() -> Self {
+        Self {
+            members: Members::NONE,
+            id: ArrayVec::new(),
+            id_too_long: false,
+            arguments_seen: [0; _],
+            ambiguous_argument: None,
+            unequal: None,
+            excerpt: Excerpt::new(),
+        }
+    }
 }
 
 impl<'a> Findings<'a> {
@@ -78,7 +92,7 @@ impl<'a> Findings<'a> {
             name_field: envelope::TOOL_NAME,
             tool: Tool::UNANNOTATED,
             lookup: Lookup::NotMade,
-            body: BodyFacts::default(),
+            body: BodyFacts::new(),
             reading: Reading::new(),
         }
     }
@@ -88,16 +102,24 @@ impl<'a> Findings<'a> {
     pub fn prepare(&mut self, headers: &'a [impl Header]) {
         let settings = &self.guard.settings;
         let (era, param_headers) = self.mirrors.bind_fixed(headers, settings);
-        self.mirrors.normalize_fixed(&mut self.arena);
         (self.era, self.derives) = (era, settings.derives(era));
         self.has_param_headers = !param_headers.is_empty();
 
-        let method = self.mirrors.get(Slot::METHOD);
+        let Some(method) = self.mirrors.get_mut(Slot::METHOD) else { return };
+        // A method that has a row needs no further look.
+        self.named = settings.named_methods.find(method.text).filter(|_| method.has_text());
+        if self.named.is_none() {
+            method.normalize_literal();
+            self.named =
+                if method.changed { settings.named_methods.find(method.text) } else { None };
+        }
         if method.has_text() {
-            self.named = settings.named_methods.find(method.text);
             self.name_field = self.named.map_or(ROOT, envelope::name_field);
         }
-        if self.mirrors.get(Slot::NAME).has_text() {
+
+        let Some(name) = self.mirrors.get_mut(Slot::NAME) else { return };
+        name.normalize_encodable(&mut self.arena);
+        if name.has_text() {
             self.choose_tool(param_headers);
         }
     }
@@ -118,7 +140,7 @@ impl<'a> Findings<'a> {
             *name = Mirror::ABSENT;
         }
         self.name_field = name_field;
-        self.body = BodyFacts::default();
+        self.body = BodyFacts::new();
         self.mirrors.all_mut().for_each(|mirror| mirror.body = Body::Absent);
         (self.tool, self.lookup) = (Tool::UNANNOTATED, Lookup::NotMade);
         self.choose_tool(headers);

@@ -21,13 +21,13 @@ pub struct Mirror<'a> {
 }
 
 /// Where a mirror's text comes from, or what is wrong with its header.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
     Sent,
     Derived,
     Absent,
-    LookAlike,
     Repeated,
+    LookAlike,
     TooLong,
     NotPrintable,
     NotBase64,
@@ -85,10 +85,10 @@ impl<'a> Mirror<'a> {
     #[inline(always)]
     pub fn add_line(&mut self, value: &'a [u8]) {
         self.text = value;
-        self.source = match self.source {
-            Source::Absent => Source::Sent,
-            Source::LookAlike => Source::LookAlike,
-            _ => Source::Repeated,
+        self.source = if self.source == Source::Absent {
+            Source::Sent
+        } else {
+            self.source.max(Source::Repeated)
         };
     }
 

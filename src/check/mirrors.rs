@@ -50,11 +50,9 @@ pub struct Mirrors<'a> {
 impl<'a> Mirrors<'a> {
     #[inline(always)]
     pub fn new() -> Self {
-        let json_rpc = Mirror::new(Source::Sent, b"2.0");
-        Self {
-            fixed: [json_rpc, Mirror::ABSENT, Mirror::ABSENT, Mirror::ABSENT],
-            params: ArrayVec::new(),
-        }
+        const FIXED: [Mirror; Slot::FIRST_PARAM] =
+            [Mirror::new(Source::Sent, b"2.0"), Mirror::ABSENT, Mirror::ABSENT, Mirror::ABSENT];
+        Self { fixed: FIXED, params: ArrayVec::new() }
     }
 
     /// Gives the version, the method and the name their headers. Returns the era that the
@@ -88,13 +86,6 @@ impl<'a> Mirrors<'a> {
         }
         version.normalize_version(headers);
         (version.era(settings), params)
-    }
-
-    #[inline(always)]
-    pub fn normalize_fixed(&mut self, arena: &mut Arena<'a>) {
-        let [.., method, name] = &mut self.fixed;
-        method.normalize_literal();
-        name.normalize_encodable(arena);
     }
 
     /// Replaces the params by those of `tool`. A header that it does not declare is ignored.

@@ -164,10 +164,7 @@ impl Findings<'_> {
                 return None;
             }
             Kind::String => cursor.tokens.string(start + 1)?,
-            _ => cursor
-                .tokens
-                .scalar(start)
-                .and_then(|end| Some((cursor.tokens.0.get(start..end)?, end)))?,
+            _ => cursor.tokens.scalar(start)?,
         };
         self.report(place, kind, text);
         Some(end)

@@ -191,7 +191,10 @@ impl<'f> Steps<'f, '_> {
         }
         self.unambiguous_keys(1 << ARGUMENTS)?;
         unambiguous(tool.arguments, body.ambiguous_argument)?;
-        Ok((0..tool.param_count()).try_for_each(|param| self.equal(Slot::of_param(param)))?)
+        match self.findings.mirrors.params().iter().position(|mirror| !mirror.agrees()) {
+            Some(param) => Err(self.disagreement(Slot::of_param(param)).into()),
+            None => Ok(()),
+        }
     }
 
     /// A message without an `id` whose method names a target still has an effect to route by.

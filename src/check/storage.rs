@@ -54,7 +54,7 @@ impl<'a> Arena<'a> {
 
 #[inline]
 fn key_space(guard: &Guard<'_>) -> usize {
-    2 * guard.catalog.census().longest_key.max(MAX_NAME_LEN)
+    2 * guard.catalog.census().longest_key.max(3 * MAX_NAME_LEN)
 }
 
 /// The method, the name, a name that was guessed wrong, and the params.

@@ -20,7 +20,7 @@ pub struct Cursor<'t, 'e> {
 impl<'t, 'e> Cursor<'t, 'e> {
     #[inline(always)]
     pub(super) fn new(text: &'t [u8], entered: &'e mut Entered) -> Self {
-        Self { tokens: Tokens(text), done: 0, depth: 0, entered }
+        Self { tokens: Tokens::of(text), done: 0, depth: 0, entered }
     }
 
     /// Enters the object whose `{` is at `at`, and calls `member` after the opening quote of each key.

@@ -10,85 +10,102 @@ pub fn fold(key: &str) -> impl Iterator<Item = char> {
     key.chars().take_while(|&character| character != '\0').map(fold_case)
 }
 
-/// Enough bytes for `key` and for its folded form, in which two bytes can become three.
-pub const fn folded_capacity(key: &str) -> usize {
-    key.len() + key.len() / 2
+/// Enough bytes for any key that folds like `key`, folded or not: the Kelvin sign takes three for
+/// the one of `k`.
+pub const fn look_alike_capacity(key: &str) -> usize {
+    3 * key.len()
 }
 
+/// The standard library's tables take ten times as long, which a body of short keys would exploit.
 #[inline]
 fn fold_case(character: char) -> char {
     if character.is_ascii() {
         return character.to_ascii_lowercase();
     }
-    let mut upper = character.to_uppercase();
-    let upper = if upper.len() == 1 { upper.next() } else { None };
-    upper.unwrap_or(character).to_lowercase().next().unwrap_or(character)
+    let mapped = |code: u32, own: char| char::from_u32(code).filter(|_| code != 0).unwrap_or(own);
+    let upper = match unicode_case_mapping::to_uppercase(character) {
+        [upper, 0, _] => mapped(upper, character),
+        _ => character,
+    };
+    mapped(unicode_case_mapping::to_lowercase(upper)[0], upper)
 }
 
-/// Collects a key that has escapes, or is long or not ASCII, both as spelled and as folded.
+/// Collects a key that has escapes, is not ASCII or spans blocks.
 pub struct KeyReader<'a> {
-    /// One half for each form.
+    /// One half for the key less its lone surrogates, and one for its folded form.
     space: &'a mut [u8],
-    /// The length of each form, while it can still equal a watched key.
-    spelled: Option<usize>,
-    folded: Option<usize>,
-    past_nul: bool,
+    len: usize,
+    /// Where its first NUL is.
+    nul: Option<usize>,
+    /// Whether nothing was left out.
+    is_exact: bool,
+    overflowed: bool,
 }
 
 impl<'a> KeyReader<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(space: &'a mut [u8]) -> Self {
-        Self { space, spelled: None, folded: None, past_nul: false }
+        Self { space, len: 0, nul: None, is_exact: true, overflowed: false }
     }
 
     pub fn take_space(&mut self) -> &'a mut [u8] {
         core::mem::take(&mut self.space)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self) {
-        (self.spelled, self.folded, self.past_nul) = (Some(0), Some(0), false);
+        (self.len, self.nul, self.is_exact, self.overflowed) = (0, None, true, false);
     }
 
     /// Returns whether the rest of the key still matters.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, piece: Piece<'_>) -> bool {
-        match piece.meaning {
-            Meaning::Literal => {
-                let text = str::from_utf8(piece.raw).unwrap_or_default();
-                text.chars().all(|character| self.push_char(character))
+        let (spelled, _) = self.space.split_at_mut(self.space.len() / 2);
+        let free = spelled.get_mut(self.len..).unwrap_or_default();
+        let added = match piece.meaning {
+            Meaning::Literal => copy(piece.raw, free),
+            Meaning::Escaped(character) => {
+                self.nul = self.nul.or((character == '\0').then_some(self.len));
+                encode(character, free)
             }
-            Meaning::Escaped(character) => self.push_char(character),
             Meaning::LoneSurrogate => {
-                self.spelled = None;
-                !self.past_nul
+                self.is_exact = false;
+                Some(0)
             }
-        }
+        };
+        self.len += added.unwrap_or(0);
+        self.overflowed = added.is_none();
+        !self.overflowed
     }
 
-    /// The key as spelled, if that can be a watched one, and as folded.
-    #[inline]
-    pub fn key(&self) -> Option<(Option<&[u8]>, &[u8])> {
-        let (spelled, folded) = self.space.split_at(self.space.len() / 2);
-        Some((self.spelled.and_then(|len| spelled.get(..len)), folded.get(..self.folded?)?))
-    }
-
-    #[inline]
-    fn push_char(&mut self, character: char) -> bool {
+    /// The key as spelled, if that can be a watched one, and as folded but for ASCII's case.
+    #[inline(always)]
+    pub fn key(&mut self) -> Option<(Option<&[u8]>, &[u8])> {
         let (spelled, folded) = self.space.split_at_mut(self.space.len() / 2);
-        self.spelled = append(spelled, self.spelled, character);
-        self.past_nul |= character == '\0';
-        if self.past_nul {
-            return self.spelled.is_some();
+        let significant = spelled.get(..self.nul.or((!self.overflowed).then_some(self.len))?)?;
+        let exact = spelled.get(..self.len).filter(|_| self.is_exact && !self.overflowed);
+        if significant.is_ascii() {
+            return Some((exact, significant));
         }
-        self.folded = append(folded, self.folded, fold_case(character));
-        self.folded.is_some()
+        let mut len = 0;
+        for character in significant.utf8_chunks().next()?.valid().chars() {
+            len += encode(fold_case(character), folded.get_mut(len..)?)?;
+        }
+        Some((exact, folded.get(..len)?))
     }
 }
 
-#[inline]
-fn append(space: &mut [u8], len: Option<usize>, character: char) -> Option<usize> {
-    let end = len? + character.len_utf8();
-    character.encode_utf8(space.get_mut(len?..end)?);
-    Some(end)
+#[inline(always)]
+fn copy(text: &[u8], free: &mut [u8]) -> Option<usize> {
+    match (text, free) {
+        ([byte], [first, ..]) => *first = *byte,
+        (_, free) => free.get_mut(..text.len())?.copy_from_slice(text),
+    }
+    Some(text.len())
+}
+
+#[inline(always)]
+fn encode(character: char, free: &mut [u8]) -> Option<usize> {
+    let len = character.len_utf8();
+    Some(character.encode_utf8(free.get_mut(..len)?).len())
 }

@@ -26,8 +26,10 @@ mod validator;
 mod walker;
 mod watcher;
 
+use fearless_simd::{prelude::*, u8x64};
+
 pub(crate) use cursor::Cursor;
-pub(crate) use fold::{fold, folded_capacity};
+pub(crate) use fold::{fold, look_alike_capacity};
 pub(crate) use keys::{Key, KeyId, KeyTree, KeyTreeBuilder, ROOT, Slots, Span};
 pub(crate) use scanner::Scanner;
 pub(crate) use text::{Meaning, Piece};
@@ -46,6 +48,9 @@ const LOOKAHEAD: usize = 64;
 type Block = [u8; BLOCK];
 type Window = [u8; BLOCK + LOOKAHEAD];
 
+/// An error, and its offset in a block.
+type Flaw = (ErrorKind, usize);
+
 /// Why a text was refused, and the offset of the first byte that shows it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Error {
@@ -60,4 +65,17 @@ pub(crate) enum ErrorKind {
     Syntax,
     TooDeep,
     CutShort,
+}
+
+/// The 64 bytes from `at`, which is a constant once loops are unrolled.
+#[inline(always)]
+fn load<S: Simd, const LEN: usize>(simd: S, bytes: &[u8; LEN], at: usize) -> u8x64<S> {
+    u8x64::from_slice(simd, &bytes[at..at + 64])
+}
+
+/// The block that `text` starts with and what follows it, if its whole window is there.
+#[inline(always)]
+fn next_block(text: &[u8]) -> Option<(&Window, &Block, &[u8])> {
+    let (block, after) = text.split_first_chunk()?;
+    Some((text.first_chunk()?, block, after))
 }

@@ -20,11 +20,11 @@ use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 
 use super::mask::{Carry, Marks, Mask, MaskOps};
-use super::{Block, ErrorKind};
+use super::{Block, ErrorKind, Flaw};
 use crate::limits::MAX_DEPTH;
 
 /// Up to [`LEVELS`](Self::LEVELS) open brackets, the last in the lowest bits.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stack(u64);
 
 impl Stack {
@@ -58,7 +58,6 @@ impl Stack {
     }
 }
 
-#[derive(Default)]
 pub struct Nesting {
     /// Empty at the top level only.
     inner: Stack,
@@ -73,10 +72,15 @@ pub struct Levels<S: Simd> {
     /// No byte of the block is at a lesser depth than this.
     pub shallowest: usize,
     /// Past this offset, the rest means nothing.
-    pub error: Option<(ErrorKind, usize)>,
+    pub error: Option<Flaw>,
 }
 
 impl Nesting {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { inner: Stack::EMPTY, outer: ArrayVec::new(), in_object: Carry::default() }
+    }
+
     #[inline(always)]
     pub fn depth(&self) -> usize {
         self.outer.len() * Stack::LEVELS + self.inner.len()
@@ -133,7 +137,7 @@ impl Nesting {
 
 /// Outside all brackets, the next bracket or comma must be an opener.
 #[inline(always)]
-fn stray(block: &Block, punctuation: &[u64; 4], from: usize) -> Option<(ErrorKind, usize)> {
+fn stray(block: &Block, punctuation: &[u64; 4], from: usize) -> Option<Flaw> {
     let mut word = from / 64;
     let mut ahead = punctuation.get(word)? & (!0 << (from % 64));
     while ahead == 0 {

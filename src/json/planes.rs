@@ -66,7 +66,7 @@ impl<S: Simd> Planes<S> {
     }
 
     #[inline(always)]
-    pub fn high_nibble(&self, value: u8) -> Mask<S> {
+    fn high_nibble(&self, value: u8) -> Mask<S> {
         self.pair(6, value) & self.pair(4, value)
     }
 

@@ -11,7 +11,7 @@ use super::cursor::Cursor;
 use super::validator::Validator;
 use super::walker::Walker;
 use super::watcher::Watcher;
-use super::{BLOCK, Error, ErrorKind, Kind, LOOKAHEAD, Window, strings};
+use super::{BLOCK, Error, ErrorKind, Kind, LOOKAHEAD, Window, next_block};
 use crate::backend::{Backend, Kernel};
 
 const WINDOW: usize = size_of::<Window>();
@@ -32,8 +32,8 @@ struct Blocks<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    /// `key_space` must hold twice the longest key that is watched, spelled or folded.
-    #[inline]
+    /// `key_space` must hold twice the `look_alike_capacity` of each key that is watched.
+    #[inline(always)]
     pub fn new(backend: Backend, key_space: &'a mut [u8]) -> Self {
         let (validator, walker) = (Validator::new(), Walker::new(key_space));
         Self {
@@ -146,30 +146,25 @@ impl<W: Watcher> Kernel for Scan<'_, '_, W> {
         let (bytes, watcher) = (self.bytes, &mut *self.watcher);
         let mut rest = bytes;
         loop {
-            if validator.in_plain_text() && walker.is_idle() {
-                rest = skip_plain_text(simd, rest);
+            if walker.is_idle() {
+                rest = validator.skip_text(simd, rest);
             }
-            let (Some(window), Some((block, after))) =
-                (rest.first_chunk(), rest.split_first_chunk())
-            else {
-                return;
-            };
-            match validator.check(simd, block, *offset + (bytes.len() - rest.len()) as u64) {
-                Ok(outline) => walker.walk(window, outline.as_ref(), watcher),
-                Err(first) => return *error = Some(first),
-            }
+            let Some((window, block, after)) = next_block(rest) else { return };
+            let block_offset = *offset + (bytes.len() - rest.len()) as u64;
             rest = after;
+            if !walker.is_idle() {
+                walker.resume(window, watcher);
+            }
+            let checked = validator.check(
+                simd,
+                block,
+                block_offset,
+                #[inline(always)]
+                |outline| walker.visit_keys(window, outline, watcher),
+            );
+            if let Err(first) = checked {
+                return *error = Some(first);
+            }
         }
     }
-}
-
-#[inline(always)]
-fn skip_plain_text<S: Simd>(simd: S, mut text: &[u8]) -> &[u8] {
-    while let Some((block, after)) = text.split_first_chunk()
-        && after.len() >= LOOKAHEAD
-        && strings::is_plain(simd, block)
-    {
-        text = after;
-    }
-    text
 }

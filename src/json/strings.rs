@@ -2,9 +2,9 @@
 
 use fearless_simd::{mask8x64, prelude::*, u8x64};
 
-use super::Block;
 use super::mask::{Carry, Mask, MaskOps};
 use super::planes::Planes;
+use super::{BLOCK, Window, load};
 
 #[derive(Default)]
 pub struct Strings {
@@ -28,10 +28,16 @@ impl Strings {
         self.inside.is_set()
     }
 
+    /// Whether the last block may have ended inside an escape.
+    #[inline(always)]
+    pub fn is_pending(&self) -> bool {
+        (self.backslash | self.unicode_escape).is_set()
+    }
+
     #[inline(always)]
     pub fn quotes<S: Simd>(&mut self, simd: S, bytes: &Planes<S>) -> Quotes<S> {
         let (quotes, backslashes) = (bytes.byte(b'"'), bytes.byte(b'\\'));
-        if !(backslashes.any() | (self.backslash | self.unicode_escape).is_set()) {
+        if !(backslashes.any() | self.is_pending()) {
             return Quotes { quotes, has_escapes: false, errors: Mask::splat(simd, 0) };
         }
         let escaped = self.escaped(backslashes);
@@ -85,19 +91,40 @@ impl Strings {
     }
 }
 
-/// The bytes that end a run of plain text: quotes, backslashes, controls and all beyond ASCII.
+/// Quotes, backslashes, controls and bytes beyond ASCII.
 #[inline(always)]
 pub fn stops<S: Simd, V: SimdInt<S, Element = i8>>(bytes: V) -> V::Mask {
     // Flipping bit 1 moves the quote to just above the controls. Beyond ASCII is negative.
     (bytes ^ 2).simd_lt(0x21) | bytes.simd_eq(b'\\'.cast_signed())
 }
 
-/// Whether a block holds plain text only, so that inside a string it needs no other check.
+/// Whether a block has no [`stops`].
 #[inline(always)]
-pub fn is_plain<S: Simd>(simd: S, block: &Block) -> bool {
+pub fn is_plain<S: Simd>(simd: S, window: &Window) -> bool {
     let mut found = mask8x64::splat(simd, false);
-    for part in block.as_chunks().0 {
-        found |= stops(u8x64::load_array_ref(simd, part).cast_signed());
+    for at in (0..BLOCK).step_by(64) {
+        found |= stops(load(simd, window, at).cast_signed());
     }
     found.all_false()
+}
+
+/// Whether a block has no quote, no control and no escape but `\n`.
+#[inline(always)]
+pub fn is_prose<S: Simd>(simd: S, window: &Window) -> bool {
+    let (mut least, mut backslashes) = (u8x64::splat(simd, 0xff), mask8x64::splat(simd, false));
+    for at in (0..BLOCK).step_by(64) {
+        let bytes = load(simd, window, at);
+        least = least.min(bytes ^ 2);
+        backslashes |= bytes.simd_eq(b'\\');
+    }
+    least.simd_le(0x20).all_false() && (backslashes.all_false() || !has_other_escapes(simd, window))
+}
+
+#[inline(always)]
+fn has_other_escapes<S: Simd>(simd: S, window: &Window) -> bool {
+    let mut others = mask8x64::splat(simd, false);
+    for at in (0..BLOCK).step_by(64) {
+        others |= load(simd, window, at).simd_eq(b'\\') & !load(simd, window, at + 1).simd_eq(b'n');
+    }
+    others.any_true()
 }

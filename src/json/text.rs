@@ -24,7 +24,7 @@ pub enum Meaning {
 }
 
 /// The piece of a string at `at`, which is in the block. There is none at the closing quote.
-#[inline]
+#[inline(always)]
 pub fn piece(window: &Window, at: usize) -> Option<Piece<'_>> {
     let rest = window.get(at..)?;
     let (len, meaning) = match *rest {
@@ -36,15 +36,19 @@ pub fn piece(window: &Window, at: usize) -> Option<Piece<'_>> {
     Some(Piece { raw: rest.get(..len)?, meaning })
 }
 
+#[inline(always)]
 fn literal_len(window: &Window, at: usize) -> usize {
     let (block, lookahead) = window.split_at(BLOCK);
     let rest = block.get(at..).unwrap_or_default();
-    memchr::memchr2(b'"', b'\\', rest).unwrap_or_else(|| {
+    // A search costs more than a look at the few bytes that most runs between escapes have.
+    let near = rest.iter().take(4).position(|byte| matches!(byte, b'"' | b'\\'));
+    near.or_else(|| memchr::memchr2(b'"', b'\\', rest)).unwrap_or_else(|| {
         let continues = |byte: &&u8| (0x80..0xc0).contains(*byte);
         rest.len() + lookahead.iter().take(3).take_while(continues).count()
     })
 }
 
+#[inline(always)]
 fn short_escape(letter: u8) -> char {
     match letter {
         b'b' => '\u{8}',
@@ -56,6 +60,7 @@ fn short_escape(letter: u8) -> char {
     }
 }
 
+#[inline(always)]
 fn unicode_escape(text: &[u8]) -> (usize, Meaning) {
     let first = code_unit(text).unwrap_or_default();
     if let Some(character) = char::from_u32(first.into()) {

@@ -39,9 +39,17 @@ impl Kind {
 
 /// A text to read tokens from. Its methods take an offset, and return the one after what they read.
 #[derive(Clone, Copy)]
-pub struct Tokens<'t>(pub &'t [u8]);
+pub struct Tokens<'t>(&'t [u8]);
 
 impl<'t> Tokens<'t> {
+    const MAX_LEN: usize = 1 << 15;
+
+    /// The tokens at the start of `text`.
+    #[inline(always)]
+    pub fn of(text: &'t [u8]) -> Self {
+        Self(text.get(..Self::MAX_LEN).unwrap_or(text))
+    }
+
     /// The byte at `at`. Past the end it is NUL, which no token has.
     #[inline(always)]
     pub fn byte(self, at: usize) -> u8 {
@@ -74,8 +82,11 @@ impl<'t> Tokens<'t> {
     /// Reads exactly these bytes.
     #[inline(always)]
     pub fn literal(self, literal: &[u8], at: usize) -> Option<usize> {
-        let end = at + literal.len();
-        if words::equal(self.0.get(at..end)?, literal) { Some(end) } else { None }
+        let text = self.bytes(at, literal.len())?;
+        // For more than two vectors, `==` would call `memcmp`.
+        let is_equal =
+            if literal.len() <= 32 { text == literal } else { words::equal(text, literal) };
+        is_equal.then_some(at + literal.len())
     }
 
     /// Reads the inside of a string and its closing quote, if it is ASCII without escapes.
@@ -92,8 +103,14 @@ impl<'t> Tokens<'t> {
     }
 
     /// Reads a literal, or a number without an exponent.
+    #[inline(always)]
+    pub fn scalar(self, start: usize) -> Option<(&'t [u8], usize)> {
+        let end = self.scalar_end(start)?;
+        Some((self.0.get(start..end)?, end))
+    }
+
     #[inline(never)]
-    pub fn scalar(self, at: usize) -> Option<usize> {
+    fn scalar_end(self, at: usize) -> Option<usize> {
         let end = match self.byte(at) {
             b't' => self.literal(b"true", at),
             b'f' => self.literal(b"false", at),
@@ -109,7 +126,7 @@ impl<'t> Tokens<'t> {
         match first {
             b'"' => Some(self.string(at + 1)?.1),
             b'{' | b'[' => self.container(first, at),
-            _ => self.scalar(at),
+            _ => self.scalar_end(at),
         }
     }
 
@@ -129,7 +146,7 @@ impl<'t> Tokens<'t> {
                     has_ended = false;
                     at + 1
                 }
-                _ => self.scalar(at)?,
+                _ => self.scalar_end(at)?,
             };
             // The closers after a value, up to a comma.
             while has_ended {
@@ -185,10 +202,17 @@ impl<'t> Tokens<'t> {
     /// The 16 bytes from `at`, with NULs past the end.
     #[inline(always)]
     fn vector(self, at: usize) -> u8x16<Baseline> {
-        match self.0.get(at..at.wrapping_add(16)).and_then(<[u8]>::first_chunk) {
+        match self.bytes(at, 16).and_then(<[u8]>::first_chunk) {
             Some(bytes) => u8x16::load_array_ref(BASELINE, bytes),
             None => u8x16::load_array(BASELINE, self.tail(at).to_le_bytes()),
         }
+    }
+
+    #[inline(always)]
+    fn bytes(self, at: usize, len: usize) -> Option<&'t [u8]> {
+        // Offsets are small. Saying so spares the check for overflow.
+        let at = at % (2 * Self::MAX_LEN);
+        self.0.get(at..at + len)
     }
 
     #[cold]

@@ -3,14 +3,14 @@
 use fearless_simd::prelude::*;
 
 use super::grammar::{Grammar, Tokens};
-use super::mask::{Mask, MaskOps};
+use super::mask::{Marks, Mask, MaskOps};
 use super::nesting::Nesting;
 use super::outline::Outline;
 use super::planes::Planes;
 use super::scalars::Scalars;
-use super::strings::{Quotes, Strings};
+use super::strings::{self, Quotes, Strings};
 use super::utf8::Utf8;
-use super::{Block, Error, ErrorKind};
+use super::{Block, Error, ErrorKind, Flaw, next_block};
 
 const BYTE_ORDER_MARK: &[u8; 3] = b"\xef\xbb\xbf";
 
@@ -20,19 +20,19 @@ pub struct Validator {
     scalars: Scalars,
     nesting: Nesting,
     grammar: Grammar,
-    in_plain_text: bool,
+    expects_text: bool,
 }
 
 impl Validator {
-    #[inline]
+    #[inline(always)]
     pub fn new() -> Self {
         Self {
             utf8: Utf8::default(),
             strings: Strings::default(),
             scalars: Scalars::default(),
-            nesting: Nesting::default(),
+            nesting: Nesting::new(),
             grammar: Grammar::new(),
-            in_plain_text: false,
+            expects_text: false,
         }
     }
 
@@ -43,10 +43,27 @@ impl Validator {
         self.grammar.start_after(last_byte);
     }
 
-    /// Whether the last block was plain text inside a string. More of that changes nothing.
+    /// Moves past the blocks that only go on with a string of prose, if those are likely. That
+    /// takes a fraction of the work of [`check`](Self::check).
     #[inline(always)]
-    pub fn in_plain_text(&self) -> bool {
-        self.in_plain_text
+    pub fn skip_text<'t, S: Simd>(&mut self, simd: S, mut text: &'t [u8]) -> &'t [u8] {
+        if !self.expects_text {
+            return text;
+        }
+        if !self.utf8.is_pending() {
+            while let Some((window, _, after)) = next_block(text)
+                && strings::is_plain(simd, window)
+            {
+                text = after;
+            }
+        }
+        while let Some((window, block, after)) = next_block(text)
+            && strings::is_prose(simd, window)
+            && self.utf8.accepts(simd, block)
+        {
+            text = after;
+        }
+        text
     }
 
     /// Whether the blocks so far hold one whole value. No scalar may be open.
@@ -54,26 +71,28 @@ impl Validator {
         self.nesting.depth() == 0 && !self.strings.is_open() && !self.grammar.expects_value()
     }
 
-    /// Checks the block at `offset`. One that is all inside a string has no outline.
+    /// Checks the block at `offset`. If it is valid and not all inside a string, `visit` gets its outline.
     #[inline(always)]
     pub fn check<S: Simd>(
         &mut self,
         simd: S,
         block: &Block,
         offset: u64,
-    ) -> Result<Option<Outline>, Error> {
-        let none = Mask::splat(simd, 0);
+        visit: impl FnOnce(&Outline),
+    ) -> Result<(), Error> {
         let bytes = Planes::of(simd, block);
         let has_utf8 = bytes.bit(7).any() | self.utf8.is_pending();
-        let bad_utf8 = if has_utf8 { self.utf8.errors(&bytes) } else { none };
+        let bad_utf8 = (has_utf8 && !self.utf8.accepts(simd, block))
+            .then(|| (ErrorKind::Utf8, self.utf8.first_error(block)));
         let Quotes { quotes, has_escapes, errors: bad_escapes } = self.strings.quotes(simd, &bytes);
 
         if self.strings.is_open() && !quotes.any() {
-            self.in_plain_text = !(has_utf8 | has_escapes);
-            let bad_text = bad_escapes | bytes.controls();
-            return first_error(offset, [bad_utf8, bad_text, none], None).map(|()| None);
+            // Escapes are dense in code, but rare in text beyond ASCII.
+            self.expects_text = (has_utf8 | !has_escapes) & !self.strings.is_pending();
+            let flagged = [bad_escapes | bytes.controls(), Mask::splat(simd, 0)];
+            return first_error(offset, bad_utf8, flagged, None);
         }
-        self.in_plain_text = false;
+        self.expects_text = false;
 
         let inside = self.strings.inside(quotes);
         let bad_text = bad_escapes | (bytes.controls() & inside);
@@ -88,9 +107,10 @@ impl Validator {
         let levels = self.nesting.follow(block, openers | closers, commas);
         let (bad_order, keys) = self.grammar.check(&tokens, levels.in_object);
 
-        first_error(offset, [bad_utf8, bad_text, bad_scalars | bad_order], levels.error)?;
+        first_error(offset, bad_utf8, [bad_text, bad_scalars | bad_order], levels.error)?;
         let (keys, openers, closers) = (keys.to_array(), openers.to_array(), closers.to_array());
-        Ok(Some(Outline { keys, openers, closers, depth_at_start, shallowest: levels.shallowest }))
+        visit(&Outline { keys, openers, closers, depth_at_start, shallowest: levels.shallowest });
+        Ok(())
     }
 
     /// Sorts the bytes `outside` strings into tokens. Also returns the errors in scalars.
@@ -118,29 +138,32 @@ impl Validator {
 #[inline(always)]
 fn first_error<S: Simd>(
     offset: u64,
-    flagged: [Mask<S>; 3],
-    nesting: Option<(ErrorKind, usize)>,
+    utf8: Option<Flaw>,
+    [text, syntax]: [Mask<S>; 2],
+    nesting: Option<Flaw>,
 ) -> Result<(), Error> {
-    let [utf8, text, syntax] = flagged;
-    if !(utf8 | text | syntax).any() && nesting.is_none() {
+    if !(text | syntax).any() && utf8.is_none() && nesting.is_none() {
         return Ok(());
     }
-    earliest(offset, [utf8.to_array(), text.to_array(), syntax.to_array()], nesting)
+    earliest(
+        offset,
+        [
+            utf8,
+            first(ErrorKind::String, text.to_array()),
+            first(ErrorKind::Syntax, syntax.to_array()),
+            nesting,
+        ],
+    )
 }
 
 #[cold]
-fn earliest(
-    block_offset: u64,
-    flagged: [[u64; 4]; 3],
-    nesting: Option<(ErrorKind, usize)>,
-) -> Result<(), Error> {
-    let first = |words: [u64; 4]| {
-        let (index, word) = words.into_iter().enumerate().find(|&(_, word)| word != 0)?;
-        Some(index * 64 + word.trailing_zeros() as usize)
-    };
-    let kinds = [ErrorKind::Utf8, ErrorKind::String, ErrorKind::Syntax].into_iter().zip(flagged);
-    let errors = kinds.filter_map(|(kind, words)| Some((kind, first(words)?))).chain(nesting);
-    match errors.min_by_key(|&(_, offset)| offset) {
+fn first(kind: ErrorKind, flagged: [u64; 4]) -> Option<Flaw> {
+    Some((kind, Marks::of(&flagged).next()?.into()))
+}
+
+#[cold]
+fn earliest(block_offset: u64, flaws: [Option<Flaw>; 4]) -> Result<(), Error> {
+    match flaws.into_iter().flatten().min_by_key(|&(_, offset)| offset) {
         Some((kind, offset)) => Err(Error { kind, offset: block_offset + offset as u64 }),
         None => Ok(()),
     }

@@ -1,4 +1,4 @@
-//! Finds the watched members in valid blocks and hands their values to a [`Watcher`].
+//! Finds the watched members in the blocks and hands their values to a [`Watcher`].
 //!
 //! It visits keys only, and only those of objects that the watcher chose to enter. A block that
 //! stays deeper than those costs one comparison.
@@ -52,11 +52,8 @@ impl<'a> Walker<'a> {
     }
 
     #[inline(always)]
-    pub fn walk(&mut self, window: &Window, outline: Option<&Outline>, watcher: &mut impl Watcher) {
-        if !self.is_idle() {
-            self.resume(window, watcher);
-        }
-        if let Some(outline) = outline.filter(|outline| self.entered.reaches(outline.shallowest)) {
+    pub fn visit_keys(&mut self, window: &Window, outline: &Outline, watcher: &mut impl Watcher) {
+        if self.entered.reaches(outline.shallowest) {
             outline.for_each_key(
                 #[inline(always)]
                 |quote, depth| {
@@ -70,7 +67,7 @@ impl<'a> Walker<'a> {
 
     #[inline(always)]
     fn visit_key(&mut self, window: &Window, at: usize, object: Place, watcher: &mut impl Watcher) {
-        let Some((key, _)) = Tokens(window).string(at) else {
+        let Some((key, _)) = Tokens::of(window).string(at) else {
             self.key.start();
             return self.read_key(window, at, object, watcher);
         };
@@ -79,8 +76,10 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// Goes on with what the last block left. This one is not validated yet, but an error in it
+    /// overrules whatever is read here.
     #[inline(never)]
-    fn resume(&mut self, window: &Window, watcher: &mut impl Watcher) {
+    pub fn resume(&mut self, window: &Window, watcher: &mut impl Watcher) {
         match self.pending.take() {
             Some((Task::FindTop, _)) => self.find_top(window, watcher),
             Some((Task::ReadKey(object), at)) => self.read_key(window, at, object, watcher),
@@ -139,7 +138,7 @@ impl<'a> Walker<'a> {
             return self.suspend(Task::FindValue(place), at);
         };
         let kind = Kind::starting_with(first);
-        let whole = if kind == Kind::String { Tokens(window).string(at + 1) } else { None };
+        let whole = if kind == Kind::String { Tokens::of(window).string(at + 1) } else { None };
         match watcher.member(place, kind, whole.map(|(text, _)| text)) {
             Interest::None => {}
             Interest::Enter(object) => self.entered.push(object),

@@ -51,9 +51,12 @@ impl Default for NamedMethods {
 }
 
 impl NamedMethods {
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, method: &[u8]) -> Option<&NamedMethod> {
-        self.methods.iter().find(|row| words::equal(row.method.as_bytes(), method))
+        self.methods.iter().find(
+            #[inline(always)]
+            |row| words::equal(row.method.as_bytes(), method),
+        )
     }
 
     /// The different name fields. The first is that of `tools/call`.

@@ -53,10 +53,9 @@ impl<'a> Pass<'a> {
             Some(method) if method.calls_tool => (tool, mirrors.params()),
             _ => (&Tool::UNANNOTATED, &[][..]),
         };
-        let changed = fixed
-            .into_iter()
-            .chain(params)
-            .rfold(0, |bits, mirror| bits << 1 | u64::from(mirror.changed));
+        let changed = u64::from(fixed[0].changed)
+            | u64::from(fixed[1].changed) << 1
+            | u64::from(fixed[2].changed) << 2;
         let mut pass = Self {
             era: *era,
             tool: *tool,
@@ -65,7 +64,10 @@ impl<'a> Pass<'a> {
             changed,
             removed: [false; 4],
         };
-        params.iter().for_each(|mirror| _ = pass.params.try_push(mirror.canonical()));
+        for mirror in params {
+            pass.changed |= u64::from(mirror.changed) << (FIXED.len() + pass.params.len());
+            _ = pass.params.try_push(mirror.canonical());
+        }
         pass
     }
 
