@@ -2,11 +2,15 @@
 
 pub mod corpus;
 mod generate;
+pub mod hostile;
 pub mod request;
+pub mod variants;
 
 use std::hint::black_box;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
+use criterion::Criterion;
 use mcp_header_guard::{Annotation, Catalog, Definition, Guard, Outcome, ParamType, Settings};
 
 use crate::request::Request;
@@ -61,6 +65,17 @@ pub fn chunked(guard: Guard<'static>, len: usize) -> Checker {
 /// Makes a checker of a test for one request.
 pub fn each(mut passes: impl FnMut(&Request) -> bool + 'static) -> Checker {
     Box::new(move |requests| requests.iter().filter(|request| passes(black_box(request))).count())
+}
+
+/// Criterion, with runs as short as such steady work needs.
+pub fn criterion() -> Criterion {
+    let (warm_up, measurement) = (Duration::from_millis(100), Duration::from_millis(400));
+    Criterion::default()
+        .warm_up_time(warm_up)
+        .measurement_time(measurement)
+        .sample_size(20)
+        .nresamples(2000)
+        .configure_from_args()
 }
 
 /// Builds the peers for this CPU, and loads them.
