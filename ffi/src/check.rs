@@ -2,7 +2,6 @@
 
 use core::ffi::c_void;
 use core::mem::MaybeUninit;
-use core::ptr;
 
 use ::guard::{Check, Guard, Outcome, Pass, Reason, Refusal};
 
@@ -26,7 +25,7 @@ pub const MHG_FAULT_TRAILER: u32 = 3;
 /// it. Then its memory and the storage can serve the next request. A zeroed check counts as not begun.
 #[repr(C)]
 pub struct mhg_check {
-    opaque: [MaybeUninit<u64>; 608],
+    opaque: [MaybeUninit<u64>; 528],
 }
 
 #[repr(C)]
@@ -43,17 +42,14 @@ const _: () = assert!(align_of::<State>() <= align_of::<mhg_check>());
 
 const BEGUN: u64 = u64::from_be_bytes(*b"mhg:chck");
 
-/// The core writes its results straight into these fields, so each has the core's own type. The
-/// lifetimes are the C caller's promise.
+/// The lifetimes are the C caller's promise.
 #[expect(clippy::large_enum_variant, reason = "it lives in the caller's memory")]
 enum Stage {
-    /// Judged in one call.
-    Judged(Result<Pass<'static>, Refusal<'static>>),
-    /// Begun. The outcome is `FeedAgain` for as long as the check takes chunks.
-    Streamed(Check<'static, mhg_header>, Outcome<'static>),
+    Reading(Check<'static, mhg_header>),
+    Judged(Verdict),
 }
 
-pub(crate) type Verdict<'a> = Result<&'a Pass<'static>, &'a Refusal<'static>>;
+pub(crate) type Verdict = Result<Pass<'static>, Refusal<'static>>;
 
 impl mhg_check {
     fn state(&self) -> Fallible<&State> {
@@ -73,31 +69,23 @@ impl mhg_check {
 }
 
 /// The verdict of a check that has one, and what to do with it.
-pub(crate) fn judged(check: Option<&mhg_check>) -> Fallible<(Verdict<'_>, Policy)> {
-    let state = required(check)?.state()?;
-    Ok((state.verdict().ok_or(MHG_ERROR_ORDER)?, state.policy))
+pub(crate) fn judged(check: Option<&mhg_check>) -> Fallible<(&Verdict, Policy)> {
+    match required(check)?.state()? {
+        State { stage: Stage::Judged(verdict), policy, .. } => Ok((verdict, *policy)),
+        _ => Err(MHG_ERROR_ORDER),
+    }
 }
 
 impl State {
     #[inline(always)]
-    fn verdict(&self) -> Option<Verdict<'_>> {
-        match &self.stage {
-            Stage::Judged(verdict) => Some(verdict.as_ref()),
-            Stage::Streamed(_, Outcome::Pass(pass)) => Some(Ok(pass)),
-            Stage::Streamed(_, Outcome::Refusal(refusal)) => Some(Err(refusal)),
-            Stage::Streamed(_, Outcome::FeedAgain) => None,
-        }
-    }
-
-    #[inline(always)]
     fn result(&self) -> mhg_result {
-        match self.verdict() {
-            None => MHG_OK,
-            Some(Ok(_)) => MHG_PASS,
-            Some(Err(refusal)) if refusal.reason() == Reason::StorageTooSmall => {
+        match &self.stage {
+            Stage::Reading(_) => MHG_OK,
+            Stage::Judged(Ok(_)) => MHG_PASS,
+            Stage::Judged(Err(refusal)) if refusal.reason() == Reason::StorageTooSmall => {
                 MHG_ERROR_SHORT_BUFFER
             }
-            Some(Err(_)) => MHG_REFUSED,
+            Stage::Judged(Err(_)) => MHG_REFUSED,
         }
     }
 
@@ -110,30 +98,31 @@ impl State {
 
     #[inline(always)]
     unsafe fn feed(&mut self, chunk: mhg_str) -> mhg_result {
-        let Stage::Streamed(check, outcome @ Outcome::FeedAgain) = &mut self.stage else {
-            return match self.result() {
-                MHG_PASS => self.spoil(MHG_ERROR_ORDER),
-                refused => refused,
-            };
-        };
         // SAFETY: the header's contract.
-        match unsafe { chunk.bytes() }.map(|chunk| check.feed(chunk)) {
-            Ok(Ok(())) => self.is_fed = true,
-            Ok(Err(refusal)) => *outcome = Outcome::Refusal(refusal),
-            Err(code) => return self.spoil(code),
+        match (&mut self.stage, unsafe { chunk.bytes() }) {
+            (Stage::Judged(Err(_)), _) => {}
+            (Stage::Judged(Ok(_)), _) => return self.spoil(MHG_ERROR_ORDER),
+            (Stage::Reading(_), Err(code)) => return self.spoil(code),
+            (Stage::Reading(check), Ok(chunk)) => match check.feed(chunk) {
+                Ok(()) => self.is_fed = true,
+                Err(refusal) => self.stage = Stage::Judged(Err(refusal)),
+            },
         }
         self.result()
     }
 
     fn finish(&mut self) -> mhg_result {
-        if let Stage::Streamed(check, outcome @ Outcome::FeedAgain) = &mut self.stage {
-            finish_into(outcome, check);
-            self.is_fed = false;
+        if let Stage::Reading(check) = &mut self.stage {
+            match check.finish() {
+                Outcome::Pass(pass) => self.stage = Stage::Judged(Ok(pass)),
+                Outcome::Refusal(refusal) => self.stage = Stage::Judged(Err(refusal)),
+                Outcome::FeedAgain => {
+                    self.is_fed = false;
+                    return MHG_FEED_AGAIN;
+                }
+            }
         }
-        match self.result() {
-            MHG_OK => MHG_FEED_AGAIN,
-            verdict => verdict,
-        }
+        self.result()
     }
 
     unsafe fn complete(&mut self, chunks: &[mhg_str]) -> mhg_result {
@@ -150,13 +139,6 @@ impl State {
             }
         }
     }
-}
-
-/// Only across a call does the compiler know the two apart, and so build the outcome in place.
-#[inline(never)]
-fn finish_into(outcome: &mut Outcome<'static>, check: &mut Check<'static, mhg_header>) {
-    // SAFETY: a reference is valid for writes.
-    unsafe { ptr::write(outcome, check.finish()) };
 }
 
 /// Starts a check over. `first_stage` gets the place to write to, so that no state is copied.
@@ -197,7 +179,7 @@ pub unsafe extern "C" fn mhg_check_begin(
         let ((method, headers), storage) =
             unsafe { (required(request)?.parts()?, array_mut(storage.cast(), storage_len)?) };
         match guard.begin(method, headers, storage) {
-            Ok(check) => stage.write(Stage::Streamed(check, Outcome::FeedAgain)),
+            Ok(check) => stage.write(Stage::Reading(check)),
             Err(refusal) => stage.write(Stage::Judged(Err(refusal))),
         };
         Ok(())

@@ -1,5 +1,7 @@
 //! A request's head as C lends it. The core reads the caller's own array.
 
+use core::slice;
+
 use ::guard::Header;
 
 use crate::result::*;
@@ -8,6 +10,7 @@ use crate::text::{array, mhg_str};
 /// One header line.
 #[repr(C)]
 pub struct mhg_header {
+    /// Its `data` is never NULL.
     pub name: mhg_str,
     pub value: mhg_str,
 }
@@ -31,7 +34,7 @@ impl mhg_request {
         let (method, headers) =
             unsafe { (self.method.bytes()?, array(self.headers, self.header_count)?) };
         let is_valid =
-            headers.iter().all(|header| header.name.is_valid() && header.value.is_valid());
+            headers.iter().all(|header| !header.name.data.is_null() && header.value.is_valid());
         if is_valid { Ok((method, headers)) } else { Err(MHG_ERROR_NULL) }
     }
 }
@@ -40,7 +43,7 @@ impl Header for mhg_header {
     #[inline(always)]
     fn name(&self) -> &[u8] {
         // SAFETY: the core only sees headers that came through `parts`.
-        unsafe { self.name.bytes().unwrap_unchecked() }
+        unsafe { slice::from_raw_parts(self.name.data.cast(), self.name.len) }
     }
 
     #[inline(always)]

@@ -37,7 +37,7 @@ pub(crate) fn owns_variable<'a>(header: &str, mut declared: impl Iterator<Item =
 /// Visits each variable that is set, under a name that is not [`spelled`] yet, until `visit` ends the
 /// call with a code.
 fn each_variable(
-    verdict: Verdict<'_>,
+    verdict: &Verdict,
     mut visit: impl FnMut(&'static str, &'static str) -> Fallible<()>,
 ) -> Fallible<()> {
     let pass = match verdict {

@@ -74,7 +74,7 @@ pub struct mhg_refusal {
 }
 
 fn refused(check: Option<&mhg_check>) -> Fallible<&Refusal<'static>> {
-    judged(check)?.0.err().ok_or(MHG_ERROR_ORDER)
+    judged(check)?.0.as_ref().err().ok_or(MHG_ERROR_ORDER)
 }
 
 /// # Safety
@@ -103,7 +103,7 @@ pub extern "C" fn mhg_check_pass(
     pass: Option<&mut MaybeUninit<mhg_pass>>,
 ) -> mhg_result {
     code_of(|| {
-        let passed = judged(check)?.0.or(Err(MHG_ERROR_ORDER))?;
+        let passed = judged(check)?.0.as_ref().or(Err(MHG_ERROR_ORDER))?;
         required(pass)?.write(mhg_pass {
             era: match passed.era() {
                 None => MHG_ERA_NONE,
@@ -128,7 +128,7 @@ pub unsafe extern "C" fn mhg_check_verified(
 ) -> mhg_result {
     code_of(|| {
         let count = required(count)?.write(0);
-        let verified = judged(check)?.0.into_iter().flat_map(Pass::verified);
+        let verified = judged(check)?.0.iter().flat_map(Pass::verified);
         let verified =
             verified.map(|(name, value)| mhg_header { name: name.into(), value: value.into() });
         // SAFETY: the header's contract.
@@ -148,7 +148,7 @@ pub unsafe extern "C" fn mhg_check_edits(
     code_of(|| {
         let count = required(count)?.write(0);
         let (verdict, policy) = judged(check)?;
-        let enforced = verdict.into_iter().filter(|_| policy.mode != MHG_MODE_REPORT);
+        let enforced = verdict.iter().filter(|_| policy.mode != MHG_MODE_REPORT);
         let changes = enforced.flat_map(Pass::edits).map(|edit| match edit {
             Edit::Set(name, value) => {
                 mhg_edit { action: MHG_EDIT_SET, name: name.into(), value: value.into() }

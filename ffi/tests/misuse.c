@@ -35,6 +35,7 @@ static void expect_not_begun(mhg_check *check, mhg_result code) {
 
 static void a_failed_start_forgets_the_last_pass(trial run, const mhg_guard *guard) {
     const mhg_header no_value[] = {{TEXT("Mcp-Name"), no_text}};
+    const mhg_header no_name[] = {{{NULL, 0}, TEXT("a")}};
     const struct {
         const mhg_guard *guard;
         const mhg_request *request;
@@ -46,6 +47,7 @@ static void a_failed_start_forgets_the_last_pass(trial run, const mhg_guard *gua
         {guard, &(mhg_request){no_text, NULL, 0}, run.storage},
         {guard, &(mhg_request){TEXT("POST"), NULL, 1}, run.storage},
         {guard, &POST(no_value), run.storage},
+        {guard, &POST(no_name), run.storage},
     };
     for (size_t i = 0; i < COUNT(starts); i++) {
         EXPECT(whole(&run, guard, request, truth) == MHG_PASS);
