@@ -353,6 +353,17 @@ def test_a_header_that_nginx_drops_is_named_with_its_cure(lax, shared_folder, he
         assert "drops" not in proxy.log()
 
 
+def test_memory_that_served_a_small_catalog_grows_for_a_large_one(lax, shared_folder):
+    values = {f"p{number}": str(number % 10) * 8000 for number in range(32)}
+    schema = {"properties": {key: {"type": "string", "x-mcp-header": key} for key in values}}
+    wide = shared_folder / "wide.json"
+    wide.write_text(json.dumps([{"name": "wide", "inputSchema": schema}]))
+    with running("nginx", lax, {"tools": None}, second_tools=wide) as proxy:
+        assert proxy.send(call("deploy")).received
+        received = proxy.send(legacy_call("wide", **values).but(path="/second")).received
+        assert {key: received.headers[f"Mcp-Param-{key}"] for key in values} == values
+
+
 def test_a_request_under_way_keeps_its_catalog(lax, shared_folder):
     request = call("odd", a="1").with_header("Mcp-Param-Old", "1")
     with (
