@@ -191,7 +191,7 @@ typedef struct {
 // are while the check, or any text got from it, is used. It owns nothing: to abandon it, stop using
 // it. Then its memory and the storage can serve the next request. A zeroed check counts as not begun.
 typedef struct {
-    uint64_t opaque[528];
+    uint64_t opaque[512];
 } mhg_check;
 
 // A request that passed. Where it lacks a value, `data` is NULL.

@@ -53,7 +53,11 @@ impl<'m> Guard<'m> {
         body: &[u8],
         storage: &'a mut [u8],
     ) -> Result<Pass<'a>, Refusal<'a>> {
-        Check::whole(self, method.as_ref(), headers, body, storage)
+        // Matched in place, since `?` would move the check.
+        match &mut self.begin(method, headers, storage) {
+            Ok(check) => check.read_whole(body),
+            Err(refusal) => Err(*refusal),
+        }
     }
 
     /// Starts to check a request whose body comes in chunks.
@@ -61,7 +65,7 @@ impl<'m> Guard<'m> {
     /// # Errors
     ///
     /// The method and headers alone rule the request out, so its body need not be read.
-    #[inline]
+    #[inline(always)]
     pub fn begin<'a, H: Header>(
         &'a self,
         method: impl AsRef<[u8]>,

@@ -25,7 +25,7 @@ pub const MHG_FAULT_TRAILER: u32 = 3;
 /// it. Then its memory and the storage can serve the next request. A zeroed check counts as not begun.
 #[repr(C)]
 pub struct mhg_check {
-    opaque: [MaybeUninit<u64>; 528],
+    opaque: [MaybeUninit<u64>; 512],
 }
 
 #[repr(C)]

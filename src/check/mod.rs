@@ -60,28 +60,6 @@ use crate::{Guard, Header, Pass, Reason, Refusal};
 /// ```
 pub struct Check<'a, H> {
     headers: &'a [H],
-    run: Run<'a>,
-}
-
-const _: () = assert!(size_of::<Check<(&[u8], &[u8])>>() <= 4096);
-
-/// What [`Check::finish`] found.
-#[derive(Debug)]
-#[must_use]
-#[expect(clippy::large_enum_variant, reason = "there is no heap to box a pass on")]
-pub enum Outcome<'a> {
-    /// Apply the edits and forward the request.
-    Pass(Pass<'a>),
-    /// Answer the request, and forward no byte of it.
-    Refusal(Refusal<'a>),
-    /// Headers are being derived, and the body named its method or tool after the values that
-    /// depend on it. Feed the same body again, then finish. This happens at most once.
-    FeedAgain,
-}
-
-/// The part of a check that does not depend on the caller's type of header.
-struct Run<'a> {
-    guard: &'a Guard<'a>,
     route: Route,
     phase: Phase<'a>,
     fed: u64,
@@ -92,42 +70,49 @@ struct Run<'a> {
     findings: Findings<'a>,
 }
 
-#[derive(Clone, Copy)]
+const _: () = assert!(size_of::<Check<(&[u8], &[u8])>>() <= 4096);
+
+/// What [`Check::finish`] found.
+#[derive(Debug)]
+#[must_use]
+pub enum Outcome<'a> {
+    /// Apply the edits and forward the request.
+    Pass(Pass<'a>),
+    /// Answer the request, and forward no byte of it.
+    Refusal(Refusal<'a>),
+    /// Headers are being derived, and the body named its method or tool after the values that
+    /// depend on it. Feed the same body again, then finish. This happens at most once.
+    FeedAgain,
+}
+
 enum Phase<'a> {
     /// The mirrors are set up on first use, when the check has stopped moving in memory.
     Fresh,
     Reading,
-    Passed,
+    Passed(Pass<'a>),
     Refused(Refusal<'a>),
 }
 
 impl<'a, H: Header> Check<'a, H> {
-    #[inline]
+    /// Takes the first step, which needs no body.
+    #[inline(always)]
     pub(crate) fn begin(
         guard: &'a Guard<'a>,
         method: &[u8],
         headers: &'a [H],
         storage: &'a mut [u8],
     ) -> Result<Self, Refusal<'a>> {
-        let (route, storage) = admit(guard, method, headers, storage)?;
-        Ok(Self::new(guard, headers, route, storage))
-    }
-
-    pub(crate) fn whole(
-        guard: &'a Guard<'a>,
-        method: &[u8],
-        headers: &'a [H],
-        body: &[u8],
-        storage: &'a mut [u8],
-    ) -> Result<Pass<'a>, Refusal<'a>> {
-        let (route, storage) = admit(guard, method, headers, storage)?;
-        Self::new(guard, headers, route, storage).read_whole(body)
+        let storage = Storage::divide(guard, storage).ok_or(Reason::StorageTooSmall)?;
+        match http::route(method, &Framing::of(headers), &guard.settings) {
+            Ok(route) => Ok(Self::new(guard, headers, route, storage)),
+            Err(fault) => Err(fault.refusal(None, &guard.settings, storage.reply)),
+        }
     }
 
     #[inline(always)]
     fn new(guard: &'a Guard<'a>, headers: &'a [H], route: Route, storage: Storage<'a>) -> Self {
-        let run = Run {
-            guard,
+        Self {
+            headers,
             route,
             phase: Phase::Fresh,
             fed: 0,
@@ -135,8 +120,7 @@ impl<'a, H: Header> Check<'a, H> {
             reply_space: storage.reply,
             scanner: Scanner::new(guard.settings.backend, storage.keys),
             findings: Findings::new(guard, storage.values),
-        };
-        Self { headers, run }
+        }
     }
 
     /// Takes the next part of the body, of any size.
@@ -144,63 +128,106 @@ impl<'a, H: Header> Check<'a, H> {
     /// # Errors
     ///
     /// The body is over the limit, or the request may have none. The rest need not be read.
+    #[inline]
     pub fn feed(&mut self, chunk: &[u8]) -> Result<(), Refusal<'a>> {
-        self.prepare();
-        self.run.feed(chunk)
+        match self.phase {
+            Phase::Fresh => self.bind_headers(),
+            Phase::Reading => {}
+            Phase::Passed(_) => return Err(self.stick(Reason::Internal.into())),
+            Phase::Refused(refusal) => return Err(refusal),
+        }
+        self.fed = self.fed.saturating_add(chunk.len() as u64);
+        if let Err(fault) = http::check_length(self.route, self.fed, &self.findings.guard.settings)
+        {
+            return Err(self.refuse(fault));
+        }
+        // A JSON error waits for the end, since a body over the limit comes first.
+        self.findings.read(&mut self.scanner, chunk);
+        Ok(())
     }
 
     /// Gives the verdict, once the whole body has been fed.
-    pub fn finish(&mut self) -> Outcome<'a> {
-        match self.conclude() {
-            Ok(true) => Outcome::Pass(self.pass()),
-            Ok(false) => Outcome::FeedAgain,
-            Err(refusal) => Outcome::Refusal(refusal),
-        }
-    }
-
     #[inline]
-    fn read_whole(&mut self, body: &[u8]) -> Result<Pass<'a>, Refusal<'a>> {
-        loop {
-            self.feed(body)?;
-            if self.conclude()? {
-                return Ok(self.pass());
-            }
+    pub fn finish(&mut self) -> Outcome<'a> {
+        if let Phase::Fresh | Phase::Reading = self.phase {
+            self.conclude();
+        }
+        match self.phase {
+            Phase::Passed(pass) => Outcome::Pass(pass),
+            Phase::Refused(refusal) => Outcome::Refusal(refusal),
+            Phase::Fresh | Phase::Reading => Outcome::FeedAgain,
         }
     }
 
     #[inline(always)]
-    fn prepare(&mut self) {
-        if let Phase::Fresh = self.run.phase {
-            self.bind_headers();
+    pub(crate) fn read_whole(&mut self, body: &[u8]) -> Result<Pass<'a>, Refusal<'a>> {
+        loop {
+            self.feed(body)?;
+            match self.finish() {
+                Outcome::Pass(pass) => return Ok(pass),
+                Outcome::Refusal(refusal) => return Err(refusal),
+                Outcome::FeedAgain => {}
+            }
         }
     }
 
     #[inline(never)]
     fn bind_headers(&mut self) {
-        self.run.phase = Phase::Reading;
-        self.run.findings.prepare(self.headers);
+        self.phase = Phase::Reading;
+        self.findings.prepare(self.headers);
     }
 
-    /// Returns whether the request has passed, rather than having to be read again.
-    #[inline]
-    fn conclude(&mut self) -> Result<bool, Refusal<'a>> {
-        self.prepare();
-        let passed = self.run.finish()?;
-        if !passed {
-            self.run.scanner.restart();
-            self.run.findings.prepare_again(self.headers);
-        }
-        Ok(passed)
-    }
-
-    #[inline]
-    fn pass(&self) -> Pass<'a> {
-        match self.run.route {
-            Route::Message => Pass::of_message(&self.run.findings),
-            Route::WithoutBody(era) => Pass::without_body(era, |name| {
+    /// Passes or refuses the request, or makes ready for a second reading.
+    #[inline(never)]
+    fn conclude(&mut self) {
+        if let Route::WithoutBody(era) = self.route {
+            let was_sent = |name: &str| {
                 self.headers.iter().any(|header| equal_but_for_case(header.name(), name.as_bytes()))
-            }),
+            };
+            return self.phase = Phase::Passed(Pass::without_body(era, was_sent));
         }
+        if self.first_len.is_some_and(|len| len != self.fed) {
+            return self.phase = Phase::Refused(Reason::Internal.into());
+        }
+        if let Err(error) = self.findings.read_end(&mut self.scanner) {
+            self.refuse(steps::json_fault(error));
+            return;
+        }
+        self.phase = match steps::judge(&self.findings) {
+            Ok(()) => match Pass::of_message(&mut self.findings) {
+                Some(pass) => Phase::Passed(pass),
+                None => Phase::Refused(Reason::StorageTooSmall.into()),
+            },
+            Err(Stop::Fault(fault)) => {
+                let space = core::mem::take(&mut self.reply_space);
+                Phase::Refused(fault.refusal(
+                    self.findings.id(),
+                    &self.findings.guard.settings,
+                    space,
+                ))
+            }
+            Err(Stop::ReadAgain) if self.first_len.is_some() => {
+                Phase::Refused(Reason::Internal.into())
+            }
+            Err(Stop::ReadAgain) => {
+                self.first_len = Some(core::mem::take(&mut self.fed));
+                self.scanner.restart();
+                self.findings.prepare_again(self.headers);
+                Phase::Reading
+            }
+        };
+    }
+
+    /// Refuses a request whose `id` is not known.
+    #[cold]
+    fn refuse(&mut self, fault: Fault<'_>) -> Refusal<'a> {
+        let space = core::mem::take(&mut self.reply_space);
+        self.stick(fault.refusal(None, &self.findings.guard.settings, space))
+    }
+
+    fn stick(&mut self, refusal: Refusal<'a>) -> Refusal<'a> {
+        self.phase = Phase::Refused(refusal);
+        refusal
     }
 }
 
@@ -212,84 +239,8 @@ impl<'a> Check<'a, (&'a str, &'a str)> {
     ) -> Result<Pass<'a>, Refusal<'a>> {
         let storage = Storage::divide(guard, storage).ok_or(Reason::StorageTooSmall)?;
         let mut check = Self::new(guard, &[], Route::Message, storage);
-        check.prepare();
-        check.run.findings.derive_all();
+        check.bind_headers();
+        check.findings.derive_all();
         check.read_whole(body)
-    }
-}
-
-/// Takes the first step, which needs no body.
-#[inline(always)]
-fn admit<'a>(
-    guard: &'a Guard<'a>,
-    method: &[u8],
-    headers: &'a [impl Header],
-    storage: &'a mut [u8],
-) -> Result<(Route, Storage<'a>), Refusal<'a>> {
-    let storage = Storage::divide(guard, storage).ok_or(Reason::StorageTooSmall)?;
-    match http::route(method, &Framing::of(headers), &guard.settings) {
-        Ok(route) => Ok((route, storage)),
-        Err(fault) => Err(fault.refusal(None, &guard.settings, storage.reply)),
-    }
-}
-
-impl<'a> Run<'a> {
-    fn feed(&mut self, chunk: &[u8]) -> Result<(), Refusal<'a>> {
-        match self.phase {
-            Phase::Refused(refusal) => return Err(refusal),
-            Phase::Passed => return Err(self.stick(Reason::Internal.into())),
-            Phase::Fresh | Phase::Reading => {}
-        }
-        self.fed = self.fed.saturating_add(chunk.len() as u64);
-        if let Err(fault) = http::check_length(self.route, self.fed, &self.guard.settings) {
-            return Err(self.refuse(fault));
-        }
-        // A JSON error waits for the end, since a body over the limit comes first.
-        self.scanner.feed(chunk, &mut self.findings);
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Result<bool, Refusal<'a>> {
-        match (self.phase, self.route) {
-            (Phase::Refused(refusal), _) => return Err(refusal),
-            (Phase::Passed, _) | (_, Route::WithoutBody(_)) => {}
-            _ if self.first_len.is_some_and(|len| len != self.fed) => {
-                return Err(self.stick(Reason::Internal.into()));
-            }
-            _ => {
-                if let Err(error) = self.scanner.finish(&mut self.findings) {
-                    return Err(self.refuse(steps::json_fault(error)));
-                }
-                match steps::judge(&self.findings) {
-                    Ok(()) => {}
-                    Err(Stop::ReadAgain) if self.first_len.is_none() => {
-                        self.first_len = Some(core::mem::take(&mut self.fed));
-                        return Ok(false);
-                    }
-                    Err(Stop::ReadAgain) => return Err(self.stick(Reason::Internal.into())),
-                    Err(Stop::Fault(fault)) => {
-                        let space = core::mem::take(&mut self.reply_space);
-                        let refusal =
-                            fault.refusal(self.findings.id(), &self.guard.settings, space);
-                        return Err(self.stick(refusal));
-                    }
-                }
-            }
-        }
-        self.phase = Phase::Passed;
-        Ok(true)
-    }
-
-    /// Refuses a request whose `id` is not known.
-    #[cold]
-    fn refuse(&mut self, fault: Fault<'_>) -> Refusal<'a> {
-        let refusal =
-            fault.refusal(None, &self.guard.settings, core::mem::take(&mut self.reply_space));
-        self.stick(refusal)
-    }
-
-    fn stick(&mut self, refusal: Refusal<'a>) -> Refusal<'a> {
-        self.phase = Phase::Refused(refusal);
-        refusal
     }
 }

@@ -7,11 +7,11 @@ use crate::limits::{MAX_REPLY_LEN, MAX_VALUE_LEN};
 use crate::settings::MAX_NAME_LEN;
 use crate::{Guard, Header};
 
-/// A value is kept as text, and again in the Base64 form.
-const SPACE_FOR_VALUE: usize = 2 * MAX_VALUE_LEN;
+/// A value is kept as text, in the Base64 form, and in a pass's list.
+const SPACE_FOR_VALUE: usize = 3 * MAX_VALUE_LEN;
 
-/// By how much a value can outgrow three times its share of the body, or twice its header.
-const SLACK: usize = 32;
+/// By how much a value can outgrow four times its share of the body, or three times its header.
+const SLACK: usize = 48;
 
 pub struct Storage<'a> {
     pub reply: &'a mut [u8],
@@ -37,6 +37,7 @@ pub struct Arena<'a> {
 
 impl<'a> Arena<'a> {
     /// The next `len` bytes, with whatever was [`draft`](Self::draft)ed in them.
+    #[inline]
     pub fn take(&mut self, len: usize) -> Option<&'a mut [u8]> {
         let taken = self.free.split_off_mut(..len);
         self.ran_out |= taken.is_none();
@@ -44,6 +45,7 @@ impl<'a> Arena<'a> {
     }
 
     /// Writes part of a value whose length is not known yet.
+    #[inline]
     pub fn draft(&mut self, offset: usize, part: &[u8]) {
         match self.free.get_mut(offset..).and_then(|free| free.get_mut(..part.len())) {
             Some(space) => space.copy_from_slice(part),
@@ -57,6 +59,11 @@ fn key_space(guard: &Guard<'_>) -> usize {
     2 * guard.catalog.census().longest_key.max(3 * MAX_NAME_LEN)
 }
 
+/// Each param takes a line in a pass's list, even if it has no value.
+fn fixed_len(guard: &Guard<'_>) -> usize {
+    MAX_REPLY_LEN + key_space(guard) + guard.catalog.census().most_annotations
+}
+
 /// The method, the name, a name that was guessed wrong, and the params.
 fn derivable_values(guard: &Guard<'_>) -> usize {
     3 + guard.catalog.census().most_annotations
@@ -64,7 +71,7 @@ fn derivable_values(guard: &Guard<'_>) -> usize {
 
 pub fn len_for_any(guard: &Guard<'_>) -> usize {
     let version = MAX_VALUE_LEN;
-    MAX_REPLY_LEN + key_space(guard) + version + derivable_values(guard) * SPACE_FOR_VALUE
+    fixed_len(guard) + version + derivable_values(guard) * SPACE_FOR_VALUE
 }
 
 pub fn len_for(guard: &Guard<'_>, headers: &[impl Header]) -> usize {
@@ -79,11 +86,9 @@ pub fn len_for(guard: &Guard<'_>, headers: &[impl Header]) -> usize {
         .and_then(|len| usize::try_from(len).ok())
         .unwrap_or(usize::MAX);
     let derived =
-        (values * SPACE_FOR_VALUE).min(body_len.saturating_mul(3).saturating_add(values * SLACK));
+        (values * SPACE_FOR_VALUE).min(body_len.saturating_mul(4).saturating_add(values * SLACK));
 
     let sent = headers.iter().filter(|header| is_mcp_header(header.name()));
-    let respelled = sent.map(|header| 2 * header.value().len().min(MAX_VALUE_LEN) + SLACK);
-    respelled
-        .fold(MAX_REPLY_LEN + key_space(guard) + derived, usize::saturating_add)
-        .min(len_for_any(guard))
+    let respelled = sent.map(|header| 3 * header.value().len().min(MAX_VALUE_LEN) + SLACK);
+    respelled.fold(fixed_len(guard) + derived, usize::saturating_add).min(len_for_any(guard))
 }

@@ -6,7 +6,9 @@ use super::mirror::{Body, Source, Unfit};
 use super::mirrors::Slot;
 use super::reading::{Form, Target};
 use crate::catalog::Tool;
-use crate::json::{Cursor, Interest, KeyId, KeyTree, Kind, Piece, Place, ROOT, Watcher};
+use crate::json::{
+    self, Cursor, Interest, KeyId, KeyTree, Kind, Piece, Place, ROOT, Scanner, Watcher,
+};
 use crate::limits::MAX_ANNOTATIONS;
 use crate::{ParamType, words};
 
@@ -72,6 +74,17 @@ impl Watcher for Findings<'_> {
 }
 
 impl Findings<'_> {
+    // These two are not generic, so that the scanner is compiled once, in this crate.
+    #[inline(never)]
+    pub fn read(&mut self, scanner: &mut Scanner<'_>, chunk: &[u8]) {
+        scanner.feed(chunk, self);
+    }
+
+    #[inline(never)]
+    pub fn read_end(&mut self, scanner: &mut Scanner<'_>) -> Result<(), json::Error> {
+        scanner.finish(self)
+    }
+
     #[inline(always)]
     fn envelope_member(&mut self, place: Place, kind: Kind, whole: Option<&[u8]>) -> Interest {
         if !self.body.members.add(place.key, kind) {

@@ -43,11 +43,13 @@ impl<'a> Scanner<'a> {
     }
 
     /// Makes ready for another text.
+    #[inline(never)]
     pub fn restart(&mut self) {
         *self = Self::new(self.blocks.backend, self.blocks.walker.take_key_space());
     }
 
     /// Scans what it can of the next chunk. After an error, the rest of the text is ignored.
+    #[inline(always)]
     pub fn feed(&mut self, mut chunk: &[u8], watcher: &mut impl Watcher) {
         let held = self.held.len();
         if held == 0 && self.blocks.offset == 0 {
@@ -72,6 +74,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Scans the rest, and says whether all that was fed is one JSON text.
+    #[inline(always)]
     pub fn finish(&mut self, watcher: &mut impl Watcher) -> Result<(), Error> {
         let len = self.blocks.offset + self.held.len() as u64;
         if !self.held.is_empty() {

@@ -2,25 +2,23 @@
 
 use core::fmt;
 
-use arrayvec::ArrayVec;
-
 use crate::Era;
 use crate::catalog::Tool;
 use crate::check::{Findings, Mirror, Slot};
 use crate::header::{METHOD, NAME, VERSION, as_text};
-use crate::limits::MAX_ANNOTATIONS;
 
 /// A request that may be forwarded, once its [`edits`](Self::edits) are applied.
 ///
 /// Each value has one spelling, in printable ASCII: an integer is a plain decimal, and a string
 /// is in the Base64 form exactly when it cannot stand in a header as it is.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Pass<'a> {
     era: Option<Era>,
     tool: Tool<'a>,
-    /// The values of `FIXED`, and of the tool's params.
+    /// The values of `FIXED`.
     fixed: [Option<&'a [u8]>; 3],
-    params: ArrayVec<Option<&'a [u8]>, MAX_ANNOTATIONS>,
+    /// A line for each of the tool's params, empty if it has no value.
+    params: &'a [u8],
     /// A bit for each of those values that was not sent just so.
     changed: u64,
     /// Whether each of `UNCHECKED` was sent.
@@ -42,45 +40,43 @@ pub enum Edit<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// The headers of a request that has passed the steps.
+    /// The headers of a request that has passed the steps. Fails if its storage is used up.
     #[inline(always)]
-    pub(crate) fn of_message(findings: &Findings<'a>) -> Self {
-        let Findings { mirrors, era, tool, .. } = findings;
+    pub(crate) fn of_message(findings: &mut Findings<'a>) -> Option<Self> {
         let named = findings.named_method();
+        let Findings { mirrors, era, tool, arena, .. } = findings;
+        let (version, method) = (mirrors.get(Slot::VERSION), mirrors.get(Slot::METHOD));
         let name = if named.is_some() { mirrors.get(Slot::NAME) } else { &Mirror::ABSENT };
-        let fixed = [mirrors.get(Slot::VERSION), mirrors.get(Slot::METHOD), name];
+        let mut changed = u64::from(version.changed)
+            | u64::from(method.changed) << 1
+            | u64::from(name.changed) << 2;
+
         let (tool, params) = match named {
-            Some(method) if method.calls_tool => (tool, mirrors.params()),
-            _ => (&Tool::UNANNOTATED, &[][..]),
+            Some(method) if method.calls_tool => (*tool, mirrors.params()),
+            _ => (Tool::UNANNOTATED, &[][..]),
         };
-        let changed = u64::from(fixed[0].changed)
-            | u64::from(fixed[1].changed) << 1
-            | u64::from(fixed[2].changed) << 2;
-        let mut pass = Self {
+        let mut len = 0;
+        for (index, mirror) in (FIXED.len()..).zip(params) {
+            let value = mirror.canonical().unwrap_or_default();
+            arena.draft(len, value);
+            arena.draft(len + value.len(), b"\n");
+            len += value.len() + 1;
+            changed |= u64::from(mirror.changed) << index;
+        }
+        let fixed = [version.canonical(), method.canonical(), name.canonical()];
+        Some(Self {
             era: *era,
-            tool: *tool,
-            fixed: fixed.map(Mirror::canonical),
-            params: ArrayVec::new(),
+            tool,
+            fixed,
+            params: arena.take(len)?,
             changed,
             removed: [false; 4],
-        };
-        for mirror in params {
-            pass.changed |= u64::from(mirror.changed) << (FIXED.len() + pass.params.len());
-            _ = pass.params.try_push(mirror.canonical());
-        }
-        pass
+        })
     }
 
     pub(crate) fn without_body(era: Option<Era>, was_sent: impl Fn(&str) -> bool) -> Self {
         let removed = UNCHECKED.map(was_sent);
-        Self {
-            era,
-            tool: Tool::UNANNOTATED,
-            fixed: [None; 3],
-            params: ArrayVec::new(),
-            changed: 0,
-            removed,
-        }
+        Self { era, tool: Tool::UNANNOTATED, fixed: [None; 3], params: &[], changed: 0, removed }
     }
 
     /// The request's era. A CORS preflight has none.
@@ -105,7 +101,7 @@ impl<'a> Pass<'a> {
 
     /// The name and value of each verified header: `Mcp-Method`, `Mcp-Name`, then `Mcp-Param-*`.
     pub fn verified(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        (1..FIXED.len() + self.params.len()).filter_map(|index| self.header(index))
+        self.headers().skip(1).filter_map(as_texts)
     }
 
     /// The name of each `Mcp-Param-*` that the called tool declares, whether or not it has a value.
@@ -115,23 +111,26 @@ impl<'a> Pass<'a> {
 
     /// What must change in the request's headers. For most requests, nothing.
     pub fn edits(&self) -> impl Iterator<Item = Edit<'a>> {
-        let changed = (0..u64::BITS - self.changed.leading_zeros())
-            .filter(|index| self.changed >> index & 1 == 1);
+        let up_to_last_change = self.headers().zip(0..u64::BITS - self.changed.leading_zeros());
+        let changed = up_to_last_change.filter(|(_, index)| self.changed >> index & 1 == 1);
         let set = changed
-            .filter_map(|index| self.header(index as usize))
+            .filter_map(|(header, _)| as_texts(header))
             .map(|(name, value)| Edit::Set(name, value));
         let removed = UNCHECKED.into_iter().zip(self.removed);
         set.chain(removed.filter_map(|(name, was_sent)| was_sent.then_some(Edit::Remove(name))))
     }
 
-    fn header(&self, index: usize) -> Option<(&'a str, &'a str)> {
-        match index.checked_sub(FIXED.len()) {
-            Some(param) => {
-                Some((as_text(self.tool.header(param)), self.params.get(param)?.map(as_text)?))
-            }
-            None => Some((FIXED.get(index)?, self.fixed.get(index)?.map(as_text)?)),
-        }
+    /// Each header that could have a value, from the version on.
+    fn headers(&self) -> impl Iterator<Item = (&'a [u8], Option<&'a [u8]>)> {
+        let lines = self.params.split(|&byte| byte == b'\n');
+        let params =
+            self.tool.headers().zip(lines.map(|line| Some(line).filter(|line| !line.is_empty())));
+        FIXED.map(str::as_bytes).into_iter().zip(self.fixed).chain(params)
     }
+}
+
+fn as_texts<'a>((name, value): (&'a [u8], Option<&'a [u8]>)) -> Option<(&'a str, &'a str)> {
+    value.map(|value| (as_text(name), as_text(value)))
 }
 
 impl fmt::Debug for Pass<'_> {
