@@ -209,7 +209,7 @@ impl Reference {
         require(message.version.is_some() || notification, INVALID_PARAMS)
     }
 
-    fn name_field(&self, method: &[u8], legacy: bool) -> Option<&str> {
+    pub fn name_field(&self, method: &[u8], legacy: bool) -> Option<&str> {
         match method {
             b"tools/call" | b"prompts/get" => Some("name"),
             b"resources/read" => Some("uri"),
