@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::vec::Vec;
 
 use bytes::Bytes;
-use http::header::{ALLOW, CONTENT_TYPE};
+use http::header::{ALLOW, CONTENT_TYPE, UPGRADE};
 use http::{HeaderMap, HeaderName, HeaderValue, Request, Response, StatusCode};
 use http_body::Body;
 use http_body_util::Full;
@@ -57,6 +57,8 @@ pub(super) async fn admit<B: Body<Data = Bytes> + Unpin>(
         if !report {
             apply(edits, &mut head.headers)
                 .ok_or_else(|| Stop::Refused(Reason::Internal.into()).refuse())?;
+            // Nothing that followed a switch of protocols would be checked.
+            head.headers.remove(UPGRADE);
             body.drop_mcp_trailers();
         }
         head.extensions.insert(verified);

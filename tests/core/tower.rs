@@ -221,6 +221,17 @@ fn mcp_trailers_are_dropped_except_in_report_mode() {
 }
 
 #[test]
+fn no_upgrade_reaches_the_service_except_in_report_mode() {
+    for opener in [bodiless("GET"), bodiless("OPTIONS"), ping()] {
+        let request = opener.with("Upgrade", "websocket").with("Upgrade", "h2c");
+        for report in [false, true] {
+            let forwarded = send(&layer().report(report), &request).unwrap();
+            assert_eq!(forwarded.headers().contains_key("upgrade"), report);
+        }
+    }
+}
+
+#[test]
 fn a_body_that_breaks_off_is_refused_though_its_json_is_whole() {
     let broken = || {
         let mut request = framed(&ping(), 50).unwrap();
