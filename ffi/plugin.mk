@@ -7,6 +7,6 @@ sources := $(wildcard ffi/$(PROXY)/*.c)
 # renamed into place, because a running proxy may have the old one mapped.
 $(MODULE): $(sources) $(wildcard ffi/$(PROXY)/*.h include/*.h) $(library) ffi/plugin.mk
 	mkdir -p $(@D)
-	$(CC) -std=gnu11 -Wall -Wextra $(CFLAGS) $(INCLUDES) -Iinclude -fPIC -fvisibility=hidden \
+	$(CC) -std=gnu11 -Wall -Wextra $(CFLAGS) $(INCLUDES) -Iinclude -fPIC -fno-plt -fvisibility=hidden \
 	    -shared $(sources) $(library) -lpthread -ldl -lm $(LDFLAGS) \
 	    -Wl,--exclude-libs,ALL,--gc-sections,-z,nodelete -o $@.$$$$ && mv $@.$$$$ $@

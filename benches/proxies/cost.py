@@ -7,6 +7,7 @@ docs/proxy-cost.md has the method.
 
 import argparse
 import http.client
+import itertools
 import json
 import os
 import random
@@ -22,7 +23,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from setups import PROXIES, Place, sink
+from setups import PROXIES, Place, large_sink, small_sink
 
 VERSION = "2026-07-28"
 HEADERS = {
@@ -176,7 +177,8 @@ def target(proxy: str, body: str, results: list[Round]) -> tuple[str, bool] | No
     return f"keeps {kept:.1%} of the throughput of {baseline} (at least {least:.0%})", kept >= least
 
 
-def start_variants(stack: ExitStack, proxy: str) -> dict[str, Server]:
+def start_variants(stack: ExitStack, proxy: str, body: str) -> dict[str, Server]:
+    sink = small_sink if body == SMALL else large_sink
     place = new_place(stack)
     upstream = stack.enter_context(serving(pinned(LOAD_CORE, sink(place)), place))
     command, variants = PROXIES[proxy]
@@ -200,20 +202,15 @@ def main() -> int:
     print("| Proxy | Body | With | Requests/s | Of plain | CPU µs | Added µs | Core busy |")
     print("|---|---|---|--:|--:|--:|--:|--:|")
     targets = []
-    for proxy in args.proxy or PROXIES:
+    chosen = {name: body for name, body in bodies().items() if name == SMALL or not args.small}
+    for proxy, (name, body) in itertools.product(args.proxy or PROXIES, chosen.items()):
+        rounds = args.rounds if name == SMALL else max(args.rounds // 3, 1)
         with ExitStack() as stack:
-            servers = start_variants(stack, proxy)
-            for name, body in bodies().items():
-                if args.small and name != SMALL:
-                    continue
-                results = measure(
-                    servers, body, args.rounds if name == SMALL else args.rounds // 3 or 1
-                )
-                for variant in servers:
-                    cells = [proxy, name, variant, *row(results, variant)]
-                    print("|", " | ".join(cells), "|", flush=True)
-                if found := target(proxy, name, results):
-                    targets.append((f"{proxy}, {name}: the guard {found[0]}", found[1]))
+            results = measure(start_variants(stack, proxy, name), body, rounds)
+        for variant in PROXIES[proxy][1]:
+            print("|", " | ".join([proxy, name, variant, *row(results, variant)]), "|", flush=True)
+        if found := target(proxy, name, results):
+            targets.append((f"{proxy}, {name}: the guard {found[0]}", found[1]))
     print()
     for claim, holds in targets:
         print("met:   " if holds else "MISSED:", claim)

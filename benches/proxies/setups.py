@@ -52,16 +52,21 @@ def without_lines(text: str, pattern: str) -> str:
     return text
 
 
-def nginx(place: Place, variant: str) -> list[str]:
-    config = place.example("nginx/example.conf")
-    config = config.replace("modules/ngx_http_mcp_guard_module.so", plug_in("nginx"))
-    config = re.sub("access_log .*", "access_log off; keepalive_requests 1000000000;", config)
-    if variant == "plain":
-        config = without_lines(config, "mcp_guard")
+def nginx_command(place: Place, config: str) -> list[str]:
     return [
         *("nginx", "-e", "stderr", "-p", str(place.folder)),
         *("-c", place.write("nginx.conf", config), "-g", "daemon off; master_process off;"),
     ]
+
+
+def nginx(place: Place, variant: str) -> list[str]:
+    config = place.example("nginx/example.conf")
+    config = config.replace("modules/ngx_http_mcp_guard_module.so", plug_in("nginx"))
+    config = re.sub("access_log .*", "access_log off; keepalive_requests 1000000000;", config)
+    config = config.replace("keepalive 64;", "keepalive 64; keepalive_requests 1000000000;")
+    if variant == "plain":
+        config = without_lines(config, "mcp_guard")
+    return nginx_command(place, config)
 
 
 def envoy(place: Place, variant: str) -> list[str]:
@@ -91,8 +96,24 @@ def haproxy(place: Place, variant: str) -> list[str]:
     return ["haproxy", "-db", "-f", place.write("haproxy.cfg", config)]
 
 
-def sink(place: Place) -> list[str]:
-    """The upstream: it reads each body to its end, and answers as cheaply as it can."""
+def small_sink(place: Place) -> list[str]:
+    """The upstream for small bodies: the cheapest at hand, so that the proxy is the bottleneck."""
+    temporary = ("client_body", "proxy", "fastcgi", "scgi", "uwsgi")
+    config = f"""
+        pid nginx.pid;
+        events {{}}
+        http {{
+            {"".join(f"{name}_temp_path {name};" for name in temporary)}
+            access_log off;
+            keepalive_requests 1000000000;
+            server {{ listen 127.0.0.1:{place.port}; return 200 "{{}}"; }}
+        }}
+    """
+    return nginx_command(place, config)
+
+
+def large_sink(place: Place) -> list[str]:
+    """The upstream for large bodies, which must be read to their end before the answer."""
     config = f"""
         global
             nbthread 1

@@ -57,14 +57,18 @@ static void drop_upgrade(lua_State *lua, const mhg_request *request) {
     }
 }
 
-static void set_variable(lua_State *lua, mhg_str name, mhg_str value) {
-    push_method(lua, TXN, "set_var");
-    push_text(lua, name);
-    push_text(lua, value);
-    lua_call(lua, 3, 1);
-    if (!lua_toboolean(lua, -1))
-        luaL_error(lua, "a variable found no room: raise the tune.vars limits");
-    lua_pop(lua, 1);
+static void set_each(lua_State *lua, const mhg_header *variables, size_t count) {
+    lua_getfield(lua, TXN, "set_var");
+    for (size_t i = 0; i < count; i++) {
+        lua_pushvalue(lua, -1);
+        lua_pushvalue(lua, TXN);
+        push_text(lua, variables[i].name);
+        push_text(lua, variables[i].value);
+        lua_call(lua, 3, 1);
+        if (!lua_toboolean(lua, -1))
+            luaL_error(lua, "a variable found no room: raise the tune.vars limits");
+        lua_pop(lua, 1);
+    }
 }
 
 static void set_variables(lua_State *lua, const mhg_check *check) {
@@ -75,8 +79,7 @@ static void set_variables(lua_State *lua, const mhg_check *check) {
     size_t count;
     expect(lua, mhg_check_variables(check, prefix, variables, MHG_MAX_HEADERS, &count, &names),
            MHG_OK);
-    for (size_t i = 0; i < count; i++)
-        set_variable(lua, variables[i].name, variables[i].value);
+    set_each(lua, variables, count);
 }
 
 static void add_reply_header(lua_State *lua, const char *name, mhg_str value) {
@@ -132,7 +135,7 @@ static int guard_request(lua_State *lua) {
     struct job *job = enter_step(lua);
     if (mhg_guard_mode(job->guard) == MHG_MODE_OFF) {
         /* Empty but set, to show that the action has run. */
-        set_variable(lua, TEXT(VARIABLE_PREFIX "verdict"), TEXT(""));
+        set_each(lua, &(mhg_header){TEXT(VARIABLE_PREFIX "verdict"), TEXT("")}, 1);
         return 0;
     }
     mhg_result result = check_request(lua, job);
