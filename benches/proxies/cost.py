@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ HEADERS = {
 }
 CHECKING = {"guard", "own MCP filter"}
 SMALL = "small call"
+ROUNDS_PER_START = 2
+WARM_UP_CALLS = 20
 LOAD_CORE, PROXY_CORE = sorted(os.sched_getaffinity(0))[:2]
 
 
@@ -115,11 +118,11 @@ def serving(command: list[str], place: Place) -> Iterator[Server]:
             process.terminate()
 
 
-def load(server: Server, body: bytes, seconds: int) -> Sample:
+def load(server: Server, body: bytes) -> Sample:
     with tempfile.NamedTemporaryFile(suffix=".lua") as script:
         script.write(b'wrk.method = "POST"\nwrk.body = [=====[%b]=====]\n' % body)
         script.flush()
-        command = ["wrk", "-t1", f"-c{32 if len(body) < 4096 else 4}", f"-d{seconds}s"]
+        command = ["wrk", "-t1", f"-c{32 if len(body) < 4096 else 4}", "-d1s"]
         command += [f"-H{name}: {value}" for name, value in HEADERS.items()]
         command += [f"-s{script.name}", f"http://127.0.0.1:{server.port}/mcp"]
         before = server.cpu_seconds()
@@ -131,18 +134,38 @@ def load(server: Server, body: bytes, seconds: int) -> Sample:
     return Sample(float(totals[2]), cpu * 1e6 / int(totals[1]))
 
 
+def start_variants(stack: ExitStack, proxy: str, body: str) -> dict[str, Server]:
+    sink = small_sink if body == SMALL else large_sink
+    place = new_place(stack)
+    upstream = stack.enter_context(serving(pinned(LOAD_CORE, sink(place)), place))
+    command, variants = PROXIES[proxy]
+    servers = {}
+    for variant in variants:
+        place = new_place(stack, upstream.port)
+        server = stack.enter_context(serving(pinned(PROXY_CORE, command(place, variant)), place))
+        if server.status_of(call("drop_table")) != (400 if variant in CHECKING else 200):
+            sys.exit(f"{proxy} with {variant} gave the wrong answer to a false header")
+        for _ in range(WARM_UP_CALLS):
+            server.status_of(call())
+        servers[variant] = server
+    return servers
+
+
 Round = dict[str, Sample]  # by variant
 
 
-def measure(servers: dict[str, Server], body: bytes, rounds: int) -> list[Round]:
-    """The variants take turns, in a rotating order, so that drift touches all alike."""
-    variants = list(servers)
+def measure(proxy: str, name: str, body: bytes, starts: int) -> list[Round]:
+    """The variants take turns, in a rotating order, so that drift touches all alike. They are
+    started several times, because a process's speed depends on how its memory happens to lie."""
+    variants = deque(PROXIES[proxy][1])
     results = []
-    for turn in range(rounds + 1):
-        first = turn % len(variants)
-        order = variants[first:] + variants[:first]
-        results.append({variant: load(servers[variant], body, seconds=1) for variant in order})
-    return results[1:]  # The first round warms up.
+    for _ in range(starts):
+        with ExitStack() as stack:
+            servers = start_variants(stack, proxy, name)
+            for _ in range(ROUNDS_PER_START):
+                variants.rotate()
+                results.append({variant: load(servers[variant], body) for variant in variants})
+    return results
 
 
 def added_us(results: list[Round], variant: str) -> float:
@@ -177,25 +200,10 @@ def target(proxy: str, body: str, results: list[Round]) -> tuple[str, bool] | No
     return f"keeps {kept:.1%} of the throughput of {baseline} (at least {least:.0%})", kept >= least
 
 
-def start_variants(stack: ExitStack, proxy: str, body: str) -> dict[str, Server]:
-    sink = small_sink if body == SMALL else large_sink
-    place = new_place(stack)
-    upstream = stack.enter_context(serving(pinned(LOAD_CORE, sink(place)), place))
-    command, variants = PROXIES[proxy]
-    servers = {}
-    for variant in variants:
-        place = new_place(stack, upstream.port)
-        server = stack.enter_context(serving(pinned(PROXY_CORE, command(place, variant)), place))
-        if server.status_of(call("drop_table")) != (400 if variant in CHECKING else 200):
-            sys.exit(f"{proxy} with {variant} gave the wrong answer to a false header")
-        servers[variant] = server
-    return servers
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--proxy", choices=PROXIES, action="append", help="default: all")
-    parser.add_argument("--rounds", type=int, default=15, help="a third as many for 1 MB")
+    parser.add_argument("--starts", type=int, default=8, help="a quarter as many for 1 MB")
     parser.add_argument("--small", action="store_true", help="leave out the 1 MB bodies")
     args = parser.parse_args()
 
@@ -204,9 +212,9 @@ def main() -> int:
     targets = []
     chosen = {name: body for name, body in bodies().items() if name == SMALL or not args.small}
     for proxy, (name, body) in itertools.product(args.proxy or PROXIES, chosen.items()):
-        rounds = args.rounds if name == SMALL else max(args.rounds // 3, 1)
-        with ExitStack() as stack:
-            results = measure(start_variants(stack, proxy, name), body, rounds)
+        results = measure(
+            proxy, name, body, args.starts if name == SMALL else args.starts // 4 or 1
+        )
         for variant in PROXIES[proxy][1]:
             print("|", " | ".join([proxy, name, variant, *row(results, variant)]), "|", flush=True)
         if found := target(proxy, name, results):

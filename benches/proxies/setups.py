@@ -1,5 +1,6 @@
 """The proxy set-ups that are compared. Each is a shipped example with one thing changed."""
 
+import functools
 import json
 import re
 import subprocess
@@ -41,6 +42,7 @@ class Place:
         return str(self.folder / name)
 
 
+@functools.cache
 def plug_in(proxy: str) -> str:
     return subprocess.check_output([ROOT / "ffi" / proxy / "build"], text=True).strip()
 
@@ -93,7 +95,7 @@ def haproxy(place: Place, variant: str) -> list[str]:
         config = without_lines(config, "http-request deny")
         lua = 'core.register_action("mcp_guard", { "http-req" }, function() end)'
     config = config.replace("/etc/haproxy/mcp_guard.lua", place.write("mcp_guard.lua", lua))
-    return ["haproxy", "-db", "-f", place.write("haproxy.cfg", config)]
+    return ["haproxy", "-db", "-dMglobal", "-f", place.write("haproxy.cfg", config)]
 
 
 def small_sink(place: Place) -> list[str]:

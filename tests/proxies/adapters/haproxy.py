@@ -63,4 +63,4 @@ def command(site):
         config = config.replace(old, new)
     (site.folder / "mcp_guard.lua").write_text(lua + site.extra.get("lua", ""))
     (site.folder / "haproxy.cfg").write_text(config)
-    return ["haproxy", "-db", "-dR", "-f", site.folder / "haproxy.cfg"]
+    return ["haproxy", "-db", "-dR", "-dMglobal", "-f", site.folder / "haproxy.cfg"]
