@@ -55,3 +55,7 @@ pub use guard::Guard;
 pub use header::{Header, is_mcp_header};
 pub use settings::{Derive, Era, SettingError, Settings, UnknownTools};
 pub use verdict::{Edit, Pass, Reason, Refusal};
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;

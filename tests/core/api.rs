@@ -189,3 +189,12 @@ fn a_second_reading_must_be_of_the_same_body() {
         assert!(refused, "{}", second.escape_ascii());
     }
 }
+
+#[test]
+fn the_manual_lists_each_reason_with_its_status_and_code() {
+    let manual = include_str!("../../docs/rules.md");
+    for reason in mcp_header_guard::Reason::ALL {
+        let row = format!("| `{reason}` | {} | {} |", reason.status(), reason.code());
+        assert!(manual.contains(&row), "{row}");
+    }
+}
