@@ -111,20 +111,11 @@ pub fn is_plain<S: Simd>(simd: S, window: &Window) -> bool {
 /// Whether a block has no quote, no control and no escape but `\n`.
 #[inline(always)]
 pub fn is_prose<S: Simd>(simd: S, window: &Window) -> bool {
-    let (mut least, mut backslashes) = (u8x64::splat(simd, 0xff), mask8x64::splat(simd, false));
+    let (mut least, mut others) = (u8x64::splat(simd, 0xff), mask8x64::splat(simd, false));
     for at in (0..BLOCK).step_by(64) {
         let bytes = load(simd, window, at);
         least = least.min(bytes ^ 2);
-        backslashes |= bytes.simd_eq(b'\\');
+        others |= bytes.simd_eq(b'\\') & !load(simd, window, at + 1).simd_eq(b'n');
     }
-    least.simd_le(0x20).all_false() && (backslashes.all_false() || !has_other_escapes(simd, window))
-}
-
-#[inline(always)]
-fn has_other_escapes<S: Simd>(simd: S, window: &Window) -> bool {
-    let mut others = mask8x64::splat(simd, false);
-    for at in (0..BLOCK).step_by(64) {
-        others |= load(simd, window, at).simd_eq(b'\\') & !load(simd, window, at + 1).simd_eq(b'n');
-    }
-    others.any_true()
+    (least.simd_le(0x20) | others).all_false()
 }
