@@ -1,17 +1,25 @@
-//! The guard beyond the usual call: chunks, wide requests, refusals, deriving, hostile bodies and
-//! large catalogs.
+//! The guard beyond the usual call: chunks, wide requests, refusals, deriving, hostile bodies,
+//! large catalogs and the tower layer.
 
+use std::convert::Infallible;
 use std::fmt::Write;
+use std::future::ready;
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
 
-use criterion::{BenchmarkId, Criterion, Throughput};
+use bytes::Bytes;
+use criterion::{BatchSize, BenchmarkId, Criterion, Throughput};
+use http_body_util::Full;
+use mcp_header_guard::tower::GuardLayer;
 use mcp_header_guard::{Settings, ToolList};
 use mcp_header_guard_benches::{
     Checker, chunked, corpus, guard, hostile, request::Request, variants, whole,
 };
+use tower::{Layer, Service, service_fn};
 
 fn main() {
     let mut criterion = mcp_header_guard_benches::criterion();
-    for bench in [chunks, requests, hostile_bodies, catalogs] {
+    for bench in [chunks, requests, hostile_bodies, catalogs, tower_layer] {
         bench(&mut criterion);
     }
     criterion.final_summary();
@@ -75,4 +83,33 @@ fn catalogs(criterion: &mut Criterion) {
     criterion.bench_function("load 10,000 tools", |bencher| {
         bencher.iter(|| ToolList::parse(tools.as_bytes()).expect("a valid list").catalog());
     });
+}
+
+fn tower_layer(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("tower");
+    let layer = GuardLayer::new(Settings::default(), guard(Settings::default()).catalog().clone());
+    // The response hands the request back, so that dropping it is not timed.
+    let mut service =
+        layer.layer(service_fn(|request| ready(Ok::<_, Infallible>(http::Response::new(request)))));
+    for shape in corpus::generated()
+        .iter()
+        .filter(|shape| ["call.last", "rows1m.last"].contains(&&*shape.name))
+    {
+        let request = &shape.requests[0];
+        let head =
+            request.headers.iter().fold(http::Request::post("/mcp"), |head, (name, value)| {
+                head.header(&name[..], &value[..])
+            });
+        let request =
+            head.body(Full::new(Bytes::copy_from_slice(request.body()))).expect("valid headers");
+        let mut call = |request| match pin!(service.call(request))
+            .poll(&mut Context::from_waker(Waker::noop()))
+        {
+            Poll::Ready(Ok(response)) if response.status().is_success() => response,
+            _ => panic!("the request should pass at once"),
+        };
+        group.bench_function(&shape.name, |bencher| {
+            bencher.iter_batched(|| request.clone(), &mut call, BatchSize::NumIterations(16))
+        });
+    }
 }
