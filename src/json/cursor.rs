@@ -11,16 +11,18 @@ use super::watcher::{Entered, Place};
 /// Its methods take an offset, and return the one after what they read.
 pub struct Cursor<'t, 'e> {
     pub tokens: Tokens<'t>,
-    /// Where the blocks would go on, and how many objects are open there.
+    /// Where the blocks would go on.
     pub(super) done: usize,
-    pub(super) depth: usize,
+    /// Exactly the objects that are open there.
     entered: &'e mut Entered,
 }
 
 impl<'t, 'e> Cursor<'t, 'e> {
+    /// Starts before the top object.
     #[inline(always)]
     pub(super) fn new(text: &'t [u8], entered: &'e mut Entered) -> Self {
-        Self { tokens: Tokens::of(text), done: 0, depth: 0, entered }
+        entered.pop();
+        Self { tokens: Tokens::of(text), done: 0, entered }
     }
 
     /// Enters the object whose `{` is at `at`, and calls `member` after the opening quote of each key.
@@ -48,15 +50,16 @@ impl<'t, 'e> Cursor<'t, 'e> {
         if next != b'}' {
             return None;
         }
-        (self.done, self.depth) = (at + 1, self.depth - 1);
+        self.entered.pop();
+        self.done = at + 1;
         Some(at + 1)
     }
 
     /// Enters the object whose `{` is at `at`.
     #[inline(always)]
     pub fn enter(&mut self, object: Place, at: usize) {
-        self.entered.enter(self.depth, object);
-        (self.done, self.depth) = (at + 1, self.depth + 1);
+        self.entered.push(object);
+        self.done = at + 1;
     }
 
     /// Reads a key and its colon, if they are written just as `"name":`.

@@ -111,8 +111,8 @@ impl Blocks<'_> {
         let mut cursor = Cursor::new(chunk, &mut self.walker.entered);
         watcher.top(Kind::Object);
         watcher.skim(&mut cursor);
-        let Cursor { tokens, done, depth, .. } = cursor;
-        self.validator.start_after(tokens.byte(done - 1), depth);
+        let Cursor { tokens, done, .. } = cursor;
+        self.validator.start_after(tokens.byte(done - 1), self.walker.entered.depth());
         self.walker.skip_top();
         self.offset = done as u64;
         chunk.get(done..).unwrap_or_default()

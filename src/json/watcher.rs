@@ -81,11 +81,14 @@ impl Entered {
         self.objects.get(depth.wrapping_sub(1)).copied()
     }
 
-    /// Enters the value of a key at this depth.
     #[inline(always)]
-    pub fn enter(&mut self, depth: usize, object: Place) {
-        self.depth = depth;
-        self.push(object);
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) {
+        self.depth -= 1;
     }
 
     /// Enters the value of the last key.

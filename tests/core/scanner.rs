@@ -27,6 +27,48 @@ fn every_byte_in_every_position_of_a_value() {
 }
 
 #[test]
+fn every_byte_in_every_position_of_a_value_that_can_be_skimmed() {
+    let rig = Rig::default();
+    for value in
+        [r#"[ {"k" : -10.25,"":[0,12]}, true,false,null,"a",{},[]]"#, "-0.5", "null", r#""a""#]
+    {
+        for (_, value) in with_every_byte(value.as_bytes()) {
+            rig.agree(&holding(&value, 0), &[]);
+        }
+    }
+}
+
+/// Skimming ends inside an object that nobody watches, at the depth of one that it has left.
+#[test]
+fn keys_count_only_in_their_own_object_wherever_skimming_ends() {
+    let rig = Rig::default();
+    let version = r#""io.modelcontextprotocol/protocolVersion":"2026-07-28""#;
+    let decoys = format!(r#""name":"ping_host","region":"eu",{version}"#);
+    for unskimmed in [r#""\n""#, r#""é""#, "1e3"] {
+        let stranger = format!(r#""x":{{"a":{unskimmed},{decoys},"y":{{{decoys}}}}}"#);
+        for (params, top) in
+            [(format!(",{stranger}"), String::new()), (String::new(), format!(",{stranger}"))]
+        {
+            let after = |request: Request| request.edit("}}}", format!("}}{params}}}{top}}}"));
+            let arguments_last = |arguments| {
+                legacy(
+                    "tools/call",
+                    &format!(r#""name":"run_query",{META},"arguments":{arguments}"#),
+                )
+                .with("MCP-Protocol-Version", "2026-07-28")
+                .with("Mcp-Method", "tools/call")
+                .with("Mcp-Name", "run_query")
+                .with("Mcp-Param-Region", "eu")
+            };
+            rig.passes(after(ping()));
+            rig.passes(after(arguments_last(r#"{"region":"eu"}"#)));
+            rig.refuses(after(arguments_last("{}")), -32020);
+            rig.refuses(after(modern("tools/call", "").with("Mcp-Name", "ping_host")), -32020);
+        }
+    }
+}
+
+#[test]
 fn every_byte_in_every_position_of_a_call() {
     let rig = Rig::default();
     let arguments = r#"{"region":"e\u00e9é","shard":-4.2e1,"dry_run":true}"#;
