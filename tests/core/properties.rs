@@ -47,7 +47,7 @@ fn damaged_json() {
         for _ in 0..generator.rng.u8(..3) {
             generator.damage(&mut value);
         }
-        let padding = " ".repeat(generator.rng.usize(..330));
+        let padding = " ".repeat(if generator.rng.bool() { 0 } else { generator.rng.usize(..330) });
         // The scanner follows the keys of some objects, and only validates the others.
         let request = generator.pick(&[ping(), call("deploy", "{}"), legacy_call("deploy", "{}")]);
         let place =

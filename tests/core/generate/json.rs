@@ -28,18 +28,16 @@ pub type Member = (String, String);
 
 impl Generator {
     pub fn text(&mut self) -> String {
-        let alphabet: Vec<char> = self
-            .pick(&[
-                "abcxyz_-019",
-                "abcxyz_-019",
-                "abc /:,=?{}[]",
-                "a\"\\/",
-                "\\",
-                "ab \t\n\r\u{8}\u{c}\0\u{1f}\u{7f}",
-                "aé\u{80}\u{7ff}\u{800}世\u{2028}\u{d7ff}\u{feff}\u{ffff}😀\u{10000}\u{10ffff}",
-            ])
-            .chars()
-            .collect();
+        let alphabets = [
+            "abcxyz_-019",
+            "abc /:,=?{}[]",
+            "a\"\\/",
+            "\\",
+            "ab \t\n\r\u{8}\u{c}\0\u{1f}\u{7f}",
+            "aé\u{80}\u{7ff}\u{800}世\u{2028}\u{d7ff}\u{feff}\u{ffff}😀\u{10000}\u{10ffff}",
+        ];
+        let choices = if self.stays_simple() { 2 } else { alphabets.len() };
+        let alphabet: Vec<char> = self.pick(&alphabets[..choices]).chars().collect();
         let mut text: String = (0..self.length()).map(|_| self.pick(&alphabet)).collect();
         if self.slips() {
             let lone = self.pick(&[LONE_HIGH, LONE_LOW]);
@@ -110,7 +108,7 @@ impl Generator {
         if self.one_in(3) {
             number += &format!(".{}", self.digits(fraction));
         }
-        if self.one_in(3) {
+        if !self.stays_simple() && self.one_in(3) {
             number += self.pick(&["e", "E", "e+", "E-", "e-"]);
             number += &self.digits(exponent);
         }
@@ -152,15 +150,17 @@ impl Generator {
                 let items = (0..self.rng.u8(..6)).map(|_| self.value(depth - 1)).collect();
                 self.list('[', items, ']')
             }
-            _ => {
-                let members = (0..self.rng.u8(..5)).map(|_| {
-                    let key = if self.rng.bool() { self.pick(&DECOYS).into() } else { self.text() };
-                    (key, self.value(depth - 1))
-                });
-                let members = members.collect();
-                self.object(members)
-            }
+            _ => self.decoys(depth - 1),
         }
+    }
+
+    fn decoys(&mut self, depth: u32) -> String {
+        let members = (0..self.rng.u8(..6)).map(|_| {
+            let key = if self.rng.bool() { self.pick(&DECOYS).into() } else { self.text() };
+            (key, self.value(depth))
+        });
+        let members = members.collect();
+        self.object(members)
     }
 
     /// An object with these members in any order.
@@ -194,7 +194,8 @@ impl Generator {
         }
         while self.one_in(4) {
             let key = if self.one_in(8) { self.pick(&DECOYS).into() } else { self.text() };
-            members.insert(self.rng.usize(..=members.len()), (key, self.value(3)));
+            let value = if self.rng.bool() { self.decoys(1) } else { self.value(3) };
+            members.insert(self.rng.usize(..=members.len()), (key, value));
         }
         self.object(members)
     }

@@ -17,20 +17,32 @@ pub struct Generator {
     plainness: u32,
     /// One gap between tokens in this many has white space.
     density: u32,
+    /// Whether most tokens are ones that the scanner can skim, so that it stops at any place.
+    simple: bool,
 }
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        let mut generator =
-            Self { rng: fastrand::Rng::with_seed(seed), care: 1, plainness: 1, density: 1 };
+        let mut generator = Self {
+            rng: fastrand::Rng::with_seed(seed),
+            care: 1,
+            plainness: 1,
+            density: 1,
+            simple: false,
+        };
         generator.change_style();
         generator
     }
 
     fn change_style(&mut self) {
         self.care = self.pick(&[u32::MAX, 300, 100, 40]);
-        self.plainness = self.pick(&[u32::MAX, u32::MAX, 40, 4, 1]);
+        self.simple = self.rng.bool();
+        self.plainness = if self.simple { u32::MAX } else { self.pick(&[u32::MAX, 40, 4, 1]) };
         self.density = self.pick(&[u32::MAX, u32::MAX, 10, 2]);
+    }
+
+    fn stays_simple(&mut self) -> bool {
+        self.simple && !self.one_in(8)
     }
 
     fn slips(&mut self) -> bool {
@@ -52,7 +64,8 @@ impl Generator {
 
     /// Mostly small, and now and then longer than any block that the scanner works in.
     fn length(&mut self) -> usize {
-        let bound = self.pick(&[3, 3, 10, 10, 10, 10, 30, 70, 140, 700]);
+        let bounds = [3, 3, 10, 10, 10, 10, 30, 70, 140, 700];
+        let bound = if self.stays_simple() { 8 } else { self.pick(&bounds) };
         self.rng.usize(..bound)
     }
 

@@ -38,8 +38,11 @@ impl Generator {
         let mut mirrors = Mirrors::new();
         let states_version = !legacy || self.one_in(8);
         let message = self.message(world, states_version.then_some(&version), &mut mirrors);
-        // The padding moves every token across the scanner's block boundaries.
-        let (mark, padding) = (self.pick(&["", "", "", "\u{feff}"]), self.pick(&[0, 64, 330]));
+        // Padding moves every token across the scanner's block boundaries, but prevents skimming.
+        let (mark, padding) = match self.simple {
+            true => ("", 0),
+            false => (self.pick(&["", "", "", "\u{feff}"]), self.pick(&[0, 64, 330])),
+        };
         let padding = " ".repeat(self.rng.usize(..=padding));
         let mut body = format!("{mark}{padding}{message}{}", self.gap()).into_bytes();
         if self.slips() {
