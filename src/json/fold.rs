@@ -16,18 +16,14 @@ pub const fn look_alike_capacity(key: &str) -> usize {
     3 * key.len()
 }
 
-/// The standard library's tables take ten times as long, which a body of short keys would exploit.
 #[inline]
 fn fold_case(character: char) -> char {
     if character.is_ascii() {
         return character.to_ascii_lowercase();
     }
-    let mapped = |code: u32, own: char| char::from_u32(code).filter(|_| code != 0).unwrap_or(own);
-    let upper = match unicode_case_mapping::to_uppercase(character) {
-        [upper, 0, _] => mapped(upper, character),
-        _ => character,
-    };
-    mapped(unicode_case_mapping::to_lowercase(upper)[0], upper)
+    let mut upper = character.to_uppercase();
+    let upper = if upper.len() == 1 { upper.next().unwrap_or(character) } else { character };
+    upper.to_lowercase().next().unwrap_or(upper)
 }
 
 /// Collects a key that has escapes, is not ASCII or spans blocks.

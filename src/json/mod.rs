@@ -70,6 +70,9 @@ pub(crate) enum ErrorKind {
 /// The 64 bytes from `at`, which is a constant once loops are unrolled.
 #[inline(always)]
 fn load<S: Simd, const LEN: usize>(simd: S, bytes: &[u8; LEN], at: usize) -> u8x64<S> {
+    debug_assert!(at <= LEN - 64);
+    // Where a loop stays rolled, the bound still leaves no path to a panic.
+    let at = at.min(LEN - 64);
     u8x64::from_slice(simd, &bytes[at..at + 64])
 }
 
