@@ -16,14 +16,15 @@ pub const fn look_alike_capacity(key: &str) -> usize {
     3 * key.len()
 }
 
-#[inline]
+// For each character, how far away it folds to. See `src/build.rs`.
+include!(concat!(env!("OUT_DIR"), "/fold.rs"));
+
+#[inline(always)]
 fn fold_case(character: char) -> char {
-    if character.is_ascii() {
-        return character.to_ascii_lowercase();
-    }
-    let mut upper = character.to_uppercase();
-    let upper = if upper.len() == 1 { upper.next().unwrap_or(character) } else { character };
-    upper.to_lowercase().next().unwrap_or(upper)
+    let code = character as usize;
+    let page = PAGE_INDEX.get(code / PAGE_LEN).and_then(|&page| PAGES.get(usize::from(page)));
+    let distance = page.map_or(0, |page| page[code % PAGE_LEN]);
+    char::from_u32(u32::from(character).wrapping_add_signed(distance)).unwrap_or(character)
 }
 
 /// Collects a key that has escapes, is not ASCII or spans blocks.
