@@ -1,7 +1,7 @@
 //! Goes member by member through the start of a text, for as long as all of it is simple.
 //!
 //! A block costs the same whatever it holds, and its keys must still be visited. A small message
-//! is mostly keys, so skimming it takes a third of the time. A cursor never refuses anything: at
+//! is mostly keys, so skimming it takes about half the time. A cursor never refuses anything: at
 //! an escape, a character beyond ASCII, a long value, an error or the end of the chunk, its
 //! methods return `None`, and the blocks go on from the last punctuation that it passed for good.
 
@@ -25,7 +25,7 @@ impl<'t, 'e> Cursor<'t, 'e> {
         Self { tokens: Tokens::of(text), done: 0, entered }
     }
 
-    /// Enters the object whose `{` is at `at`, and calls `member` after the opening quote of each key.
+    /// Reads the object whose `{` is at `at`, calling `member` after each key's opening quote.
     #[inline(always)]
     pub fn object(
         &mut self,

@@ -15,7 +15,7 @@ use fearless_simd::Simd;
 use super::mask::{Carry, Mask, MaskOps};
 
 /// The first byte of each token of a block, by kind.
-pub struct Tokens<S: Simd> {
+pub struct TokenStarts<S: Simd> {
     pub openers: Mask<S>,
     pub closers: Mask<S>,
     /// Tells `{` and `}` from `[` and `]`.
@@ -52,8 +52,12 @@ impl Grammar {
 
     /// Returns the errors, and the opening quote of each key.
     #[inline(always)]
-    pub fn check<S: Simd>(&mut self, tokens: &Tokens<S>, in_object: Mask<S>) -> (Mask<S>, Mask<S>) {
-        let &Tokens { openers, closers, curly, colons, commas, strings, scalars } = tokens;
+    pub fn check<S: Simd>(
+        &mut self,
+        tokens: &TokenStarts<S>,
+        in_object: Mask<S>,
+    ) -> (Mask<S>, Mask<S>) {
+        let &TokenStarts { openers, closers, curly, colons, commas, strings, scalars } = tokens;
         let values = strings | scalars | openers;
         let gap = !(values | colons | commas | closers);
 

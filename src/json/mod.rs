@@ -1,12 +1,12 @@
 //! A streaming JSON scanner that validates all of a text and reports chosen members of it.
 //!
-//! It knows nothing of MCP. After a [`cursor`] has taken the simple tokens at its start, the text is
-//! cut into blocks, whatever chunks it came in, and each block goes through the same stages:
+//! It knows nothing of MCP. After a [`cursor`] has taken the simple tokens at its start, the text
+//! is cut into blocks, whatever chunks it came in, and each block goes through the same stages:
 //!
 //! 1. [`planes`] turns the bytes into [`mask`]s, one bit a byte.
-//! 2. [`validator`] checks [`utf8`], [`strings`], [`scalars`], [`nesting`] and [`grammar`] by
-//!    arithmetic on those masks. Only brackets are visited one by one.
-//! 3. [`walker`] looks up the keys of the few objects that a [`Watcher`] cares for, in a [`KeyTree`].
+//! 2. [`validator`] checks [`strings`], [`scalars`], [`nesting`] and [`grammar`] by arithmetic on
+//!    those masks, and [`utf8`] by table look-ups. Only brackets are visited one by one.
+//! 3. [`walker`] finds the keys of the few objects that a [`Watcher`] cares for in a [`KeyTree`].
 
 mod cursor;
 mod fold;

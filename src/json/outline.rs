@@ -11,7 +11,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// Calls `visit` with the offset of each key's opening quote, and the number of brackets around it.
+    /// Calls `visit` with the offset of each key's opening quote, and the key's depth.
     #[inline(always)]
     pub fn for_each_key(&self, mut visit: impl FnMut(u8, usize)) {
         let mut depth = self.depth_at_start;

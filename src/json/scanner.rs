@@ -1,8 +1,7 @@
 //! Cuts a stream of chunks into blocks, and runs the validator and the walker over them.
 //!
 //! Blocks are read in place. Only the few that span two chunks, and the last, are put together
-//! in a small buffer. So nothing points into an earlier chunk, and no result can depend on where
-//! the chunks were cut.
+//! in a small buffer, so nothing points into an earlier chunk.
 
 use arrayvec::ArrayVec;
 use fearless_simd::Simd;

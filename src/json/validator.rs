@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::grammar::{Grammar, Tokens};
+use super::grammar::{Grammar, TokenStarts};
 use super::mask::{Marks, Mask, MaskOps};
 use super::nesting::Nesting;
 use super::outline::Outline;
@@ -20,6 +20,7 @@ pub struct Validator {
     scalars: Scalars,
     nesting: Nesting,
     grammar: Grammar,
+    /// Whether the last block ended inside a string, and the next is worth trying to skip.
     expects_text: bool,
 }
 
@@ -71,7 +72,7 @@ impl Validator {
         self.nesting.depth() == 0 && !self.strings.is_open() && !self.grammar.expects_value()
     }
 
-    /// Checks the block at `offset`. If it is valid and not all inside a string, `visit` gets its outline.
+    /// Checks the block at `offset`. `visit` gets its outline, if it is valid and has tokens.
     #[inline(always)]
     pub fn check<S: Simd>(
         &mut self,
@@ -103,7 +104,7 @@ impl Validator {
         let (tokens, bad_scalars) = self.tokens(&bytes, quotes & inside, outside);
 
         let depth_at_start = self.nesting.depth();
-        let Tokens { openers, closers, commas, .. } = tokens;
+        let TokenStarts { openers, closers, commas, .. } = tokens;
         let levels = self.nesting.follow(block, openers | closers, commas);
         let (bad_order, keys) = self.grammar.check(&tokens, levels.in_object);
 
@@ -120,7 +121,7 @@ impl Validator {
         bytes: &Planes<S>,
         strings: Mask<S>,
         outside: Mask<S>,
-    ) -> (Tokens<S>, Mask<S>) {
+    ) -> (TokenStarts<S>, Mask<S>) {
         let openers = outside & bytes.either_case(b'{');
         let closers = outside & bytes.either_case(b'}');
         let colons = outside & bytes.byte(b':');
@@ -130,7 +131,10 @@ impl Validator {
         let in_scalar = outside & !(openers | closers | colons | commas | spaces);
         let scalars = self.scalars.starts(in_scalar);
         let errors = self.scalars.errors(bytes, in_scalar, scalars);
-        (Tokens { openers, closers, curly: bytes.bit(5), colons, commas, strings, scalars }, errors)
+        (
+            TokenStarts { openers, closers, curly: bytes.bit(5), colons, commas, strings, scalars },
+            errors,
+        )
     }
 }
 
