@@ -220,7 +220,8 @@ fn mixed_call(rng: &mut Rng) -> Request {
     )
 }
 
-/// Small calls, source code, records, Chinese text, a blob and a vector, with `_meta` first and last.
+/// Small calls, source code, records, Chinese text, a blob and a vector, with `_meta` first and
+/// last.
 pub fn shapes() -> Vec<Shape> {
     let rng = &mut Rng::with_seed(7);
     let query = vec![

@@ -2,8 +2,9 @@
 //!
 //! [`http`] judges what needs no body. Each mirrored header becomes
 //! a [`mirror`] that awaits its value. While the scanner validates the body, [`watch`] notes
-//! what it has in the [`findings`] and compares the values. Nothing else is decided until the end, when [`steps`] go
-//! through the findings in a fixed order, so that neither key order nor chunking can matter.
+//! what it has in the [`findings`] and compares the values. Nothing else is decided until the end,
+//! when [`steps`] go through the findings in a fixed order, so that neither key order nor chunking
+//! can matter.
 
 mod encoding;
 mod envelope;

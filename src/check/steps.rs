@@ -1,4 +1,5 @@
-//! Steps 2 to 6 of `docs/rules.md`: judges the findings. The first step that fails gives the answer.
+//! Steps 2 to 6 of `docs/rules.md`: judges the findings. The first step that fails gives the
+//! answer.
 
 use super::envelope::{self, ARGUMENTS, Ambiguity, ERROR, ID, METHOD, PARAMS, RESULT, VERSION};
 use super::findings::{Findings, Lookup};

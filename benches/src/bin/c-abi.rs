@@ -91,7 +91,8 @@ impl Abi {
         }
     }
 
-    /// A checker for these requests only, whose headers it lays out beforehand as a C caller has them.
+    /// A checker for these requests only, whose headers it lays out beforehand as a C caller has
+    /// them.
     fn checker(self, requests: &[Request], in_chunks: bool) -> Checker {
         let lines = |request: &Request| {
             request.headers.iter().map(|(name, value)| [span(name), span(value)]).collect()

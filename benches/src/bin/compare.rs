@@ -97,7 +97,8 @@ fn race(checkers: &mut [(&str, Checker)], shape: &Shape, time: Duration) -> Vec<
     for round in 0.. {
         for (((_, checker), best), repeats) in checkers.iter_mut().zip(&mut best).zip(&mut repeats)
         {
-            // An untimed run first, so that each starts with the body and its own code in the cache.
+            // An untimed run first, so that each starts with the body and its own code in the
+            // cache.
             checker(&shape.requests);
             let start = Instant::now();
             let passed: usize = (0..*repeats).map(|_| checker(&shape.requests)).sum();

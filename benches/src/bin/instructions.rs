@@ -1,6 +1,7 @@
 //! Counts the instructions of each workload with callgrind, and fails if one has grown.
 //!
-//! Counts do not depend on the machine's load. They are those of AVX2, the most that callgrind runs.
+//! Counts do not depend on the machine's load. They are those of AVX2, the most that callgrind
+//! runs.
 
 use std::error::Error;
 use std::fmt::Write;

@@ -57,7 +57,8 @@ impl ToolList {
     ///
     /// # Errors
     ///
-    /// The text is none of those. A bad tool is no error, but one of the [`problems`](Self::problems).
+    /// The text is none of those. A bad tool is no error, but one of the
+    /// [`problems`](Self::problems).
     pub fn parse(bytes: &[u8]) -> Result<Self, LoadError> {
         let mut list = Self::default();
         let mut positions = HashMap::new();
@@ -136,7 +137,8 @@ impl ListedTool {
         &self.json
     }
 
-    /// The annotations that can be enforced: those that are reachable and have a valid, unique token.
+    /// The annotations that can be enforced: those that are reachable and have a valid, unique
+    /// token.
     pub fn annotations(&self) -> &[ListedAnnotation] {
         &self.schema.annotations
     }

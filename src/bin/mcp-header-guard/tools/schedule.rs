@@ -1,4 +1,5 @@
-//! When `--watch` lists again. The specification demands jitter and back-off of a client that polls.
+//! When `--watch` lists again. The specification demands jitter and back-off of a client that
+//! polls.
 
 use std::time::Duration;
 
