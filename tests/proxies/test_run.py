@@ -16,7 +16,9 @@ def ffi_run(kind, lax, *options):
     plug_in(kind)
     with site_for(lax) as site:
         addresses = ["--listen", str(site.port), "--upstream", f"127.0.0.1:{site.upstream}"]
-        with started([ROOT / "ffi/run", kind, *addresses, *options], site, lax) as proxy:
+        # A test run in the background would hand down that SIGINT is ignored, unlike a terminal.
+        command = ["env", "--default-signal=INT", ROOT / "ffi/run", kind, *addresses, *options]
+        with started(command, site, lax) as proxy:
             yield proxy
 
 
