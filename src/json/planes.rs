@@ -101,10 +101,12 @@ fn deal_bytes<S: Simd>(simd: S, block: &Block) -> [Mask<S>; 8] {
     }
     // Unrolled, this would be compiled to twice as many shuffles of half the width.
     for _ in 0..4 {
+        // As a loop, these four would go through memory in a build with LTO.
         let deck = rows;
-        for index in 0..4 {
-            (rows[2 * index], rows[2 * index + 1]) = riffle(deck[index], deck[index + 4]);
-        }
+        (rows[0], rows[1]) = riffle(deck[0], deck[4]);
+        (rows[2], rows[3]) = riffle(deck[1], deck[5]);
+        (rows[4], rows[5]) = riffle(deck[2], deck[6]);
+        (rows[6], rows[7]) = riffle(deck[3], deck[7]);
     }
     let mut masks = [Mask::splat(simd, 0); 8];
     for (mask, row) in masks.iter_mut().zip(rows) {

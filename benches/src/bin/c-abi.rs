@@ -1,6 +1,6 @@
 //! Times the shared C library against the Rust API, and fails if it is over 10% slower.
 //!
-//! Run it with `--profile ffi`, so that both are compiled alike.
+//! Run it with `--release`. The C library is built with LTO, so a loss that LTO causes shows too.
 
 use std::hint::black_box;
 use std::path::Path;
