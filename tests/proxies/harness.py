@@ -4,9 +4,12 @@ Each proxy has a module in adapters/ whose `command(site)` writes a configuratio
 and returns a command that runs the proxy in the foreground and logs to standard output or error.
 
 Without a recipe, that configuration guards /mcp with site.settings, guards /second likewise but
-with the catalog site.second_tools, leaves /open alone, and shows the guard's variables in the
-response header `X-Guard: verdict|reason|method|name|version|param_region`. With a recipe, it is
-built around site.snippets().
+with the changes in site.second, leaves /open alone, and shows the guard's variables in the response
+header `X-Guard: verdict|reason|method|name|version|param_region`. With a recipe, it is built around
+site.snippets().
+
+If site.reloadable, the module's `reload(proxy)` makes the proxy read its configuration again, and
+returns once new connections get the new one.
 """
 
 import functools
@@ -45,6 +48,13 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def save(path, text):
+    """Replaces the file in one step, so that a proxy sees exactly one change."""
+    draft = path.with_suffix(".draft")
+    draft.write_text(text)
+    draft.replace(path)
+
+
 @functools.cache
 def plug_in(proxy):
     """Builds a proxy's plug-in once, and gives its path."""
@@ -57,9 +67,10 @@ class Site:
     upstream: int
     other_upstream: int
     settings: dict
-    second_tools: Path | None = None
+    second: dict = field(default_factory=dict)
     recipe: str | None = None
     workers: int = 1
+    reloadable: bool = False
     extra: dict = field(default_factory=dict)  # For what only one adapter understands.
     port: int = field(default_factory=free_port)
     h2_port: int = field(default_factory=free_port)
@@ -94,8 +105,21 @@ class Proxy:
     process: subprocess.Popen
     kept_back: list = field(default_factory=list)
 
-    def log(self):
-        return (self.site.folder / "output").read_text(errors="replace")
+    def log(self, start=0):
+        with open(self.site.folder / "output", "rb") as output:
+            output.seek(start)
+            return output.read().decode(errors="replace")
+
+    def log_len(self):
+        return (self.site.folder / "output").stat().st_size
+
+    @contextmanager
+    def logging(self, *texts):
+        """Ends once each text has been logged anew."""
+        start = self.log_len()
+        yield
+        for text in texts:
+            wire.eventually(lambda text=text: text in self.log(start))
 
     def logged(self, text):
         """Waits for a log line that holds `text`, and gives all such lines."""
@@ -135,16 +159,19 @@ def started(command, site, server):
     finally:
         process.terminate()
         process.wait(wire.TIMEOUT)
-        print(proxy.log()[-4000:])
+        print(proxy.log(max(0, proxy.log_len() - 4000)))
     assert not server.received.keys() & proxy.kept_back
+
+
+def adapter(proxy):
+    return importlib.import_module(f"adapters.{proxy}")
 
 
 @contextmanager
 def running(proxy, server, settings=None, **options):
     """The named proxy in front of `server`. Options are fields of Site."""
-    adapter = importlib.import_module(f"adapters.{proxy}")
     with (
         site_for(server, settings, **options) as site,
-        started(adapter.command(site), site, server) as running_proxy,
+        started(adapter(proxy).command(site), site, server) as running_proxy,
     ):
         yield running_proxy

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from harness import StartError, running
+from harness import StartError, running, save
 from wire import call, eventually, legacy_call, lie
 
 # Passes only while the catalog does not mirror `region`.
@@ -19,13 +19,6 @@ def catalog(mirrors_region):
     region = {"type": "string", "x-mcp-header": "Region"} if mirrors_region else {"type": "string"}
     schema = {"type": "object", "properties": {"region": region}}
     return json.dumps({"tools": [{"name": "run_query", "inputSchema": schema}]})
-
-
-def save(path, text):
-    """Replaces the file in one step, so that a proxy sees exactly one change."""
-    draft = path.with_suffix(".draft")
-    draft.write_text(text)
-    draft.replace(path)
 
 
 @pytest.fixture
@@ -87,7 +80,7 @@ def test_a_catalog_is_changed_broken_and_restored_under_load(kind, lax, tools):
 
 
 def test_each_route_has_its_own_catalog_and_follows_it(kind, lax, tools):
-    with running(kind, lax, second_tools=tools) as proxy:
+    with running(kind, lax, second={"tools": str(tools)}) as proxy:
         second = PROBE.but(path="/second")
         assert proxy.send(second).status == 400
         save(tools, catalog(mirrors_region=False))

@@ -358,7 +358,7 @@ def test_memory_that_served_a_small_catalog_grows_for_a_large_one(lax, shared_fo
     schema = {"properties": {key: {"type": "string", "x-mcp-header": key} for key in values}}
     wide = shared_folder / "wide.json"
     wide.write_text(json.dumps([{"name": "wide", "inputSchema": schema}]))
-    with running("nginx", lax, {"tools": None}, second_tools=wide) as proxy:
+    with running("nginx", lax, {"tools": None}, second={"tools": str(wide)}) as proxy:
         assert proxy.send(call("deploy")).received
         received = proxy.send(legacy_call("wide", **values).but(path="/second")).received
         assert {key: received.headers[f"Mcp-Param-{key}"] for key in values} == values

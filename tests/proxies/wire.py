@@ -134,17 +134,20 @@ def dripped(site, request):
     return exchange(site.port, request, [head(request), *single_bytes], pause=0.0001)
 
 
-def chunked(site, request, size=None):
-    if request.method != "POST" and not request.body:
-        return plain(site, request)
+def chunked_pieces(request, size=None):
     size = size or len(request.body) // 7 + 1
     chunks = [request.body[at : at + size] for at in range(0, len(request.body), size)]
-    pieces = [
+    return [
         head(request, ("Transfer-Encoding", "chunked")),
         *(b"%x\r\n%b\r\n" % (len(chunk), chunk) for chunk in chunks),
         b"0\r\n" + field_lines(request.trailers),
     ]
-    return exchange(site.port, request, pieces)
+
+
+def chunked(site, request, size=None):
+    if request.method != "POST" and not request.body:
+        return plain(site, request)
+    return exchange(site.port, request, chunked_pieces(request, size))
 
 
 def continued(site, request):
@@ -164,46 +167,78 @@ def http2_fields(fields):
     return [(n.lower().encode(), v.strip(" \t").encode("latin-1")) for n, v in fields]
 
 
-def http2(site, request, late_end=False):
-    """Sends no Content-Length, so that only the end of the stream ends the body.
+class Http2:
+    """A connection with one stream at a time.
 
-    With `late_end`, a request without a body ends in a frame of its own, a moment after its head.
+    It sends no Content-Length, so that only the end of the stream ends the body.
     """
-    client = h2.connection.H2Connection(h2.config.H2Configuration(header_encoding="latin-1"))
-    client.initiate_connection()
-    target = [(":method", request.method), (":path", request.path)]
-    target += [(":scheme", "http"), (":authority", "localhost")]
-    unsent = memoryview(request.body)
-    fields = http2_fields(target + request.headers)
-    client.send_headers(1, fields, end_stream=not (unsent or late_end))
-    reply = Reply(0, {}, b"")
-    with connect(site.h2_port) as connection:
-        if late_end:
-            connection.sendall(client.data_to_send())
-            time.sleep(0.05)
-            client.end_stream(1)
-        while True:
-            while unsent and not reply.status and (window := client.local_flow_control_window(1)):
-                size = min(window, client.max_outbound_frame_size)
+
+    def __init__(self, site):
+        self.socket = connect(site.h2_port)
+        self.h2 = h2.connection.H2Connection(h2.config.H2Configuration(header_encoding="latin-1"))
+        self.h2.initiate_connection()
+
+    def begin(self, request, end):
+        self.stream = self.h2.get_next_available_stream_id()
+        self.reply, self.is_answered = Reply(0, {}, b""), False
+        target = [(":method", request.method), (":path", request.path)]
+        target += [(":scheme", "http"), (":authority", "localhost")]
+        self.h2.send_headers(self.stream, http2_fields(target + request.headers), end_stream=end)
+
+    def send(self, data, end):
+        """Stops where the proxy answers early."""
+        unsent = memoryview(data)
+        while unsent and not self.reply.status:
+            if window := self.h2.local_flow_control_window(self.stream):
+                size = min(window, self.h2.max_outbound_frame_size)
                 frame, unsent = unsent[:size], unsent[size:]
-                client.send_data(1, bytes(frame), end_stream=not (unsent or request.trailers))
-                if request.trailers and not unsent:
-                    client.send_headers(1, http2_fields(request.trailers), end_stream=True)
-            with suppress(ConnectionError):
-                connection.sendall(client.data_to_send())
-            data = connection.recv(1 << 16)
-            assert data, "the proxy closed the connection"
-            for event in client.receive_data(data):
-                match event:
-                    case h2.events.ResponseReceived(headers=headers):
-                        reply.headers = dict(headers)
-                        reply.status = int(reply.headers.pop(":status"))
-                    case h2.events.DataReceived(data=data):
-                        reply.body += data
-                    case h2.events.StreamEnded():
-                        return reply
-                    case h2.events.StreamReset():
-                        raise ConnectionResetError(event)
+                self.h2.send_data(self.stream, bytes(frame), end_stream=end and not unsent)
+            else:
+                self.receive()
+
+    def flush(self):
+        with suppress(ConnectionError):
+            self.socket.sendall(self.h2.data_to_send())
+
+    def receive(self):
+        self.flush()
+        data = self.socket.recv(1 << 16)
+        if not data:
+            raise ConnectionAbortedError("the proxy closed the connection")
+        for event in self.h2.receive_data(data):
+            if self.is_answered or getattr(event, "stream_id", None) != self.stream:
+                continue
+            match event:
+                case h2.events.ResponseReceived(headers=headers):
+                    self.reply.headers = dict(headers)
+                    self.reply.status = int(self.reply.headers.pop(":status"))
+                case h2.events.DataReceived(data=data):
+                    self.reply.body += data
+                    self.h2.acknowledge_received_data(len(data), self.stream)
+                case h2.events.StreamEnded():
+                    self.is_answered = True
+                case h2.events.StreamReset():
+                    raise ConnectionResetError(event)
+
+    def read_reply(self):
+        while not self.is_answered:
+            self.receive()
+        return self.reply
+
+
+def http2(site, request, late_end=False):
+    """With `late_end`, a request without a body ends in a frame of its own, after a moment."""
+    client = Http2(site)
+    with client.socket:
+        client.begin(request, end=not (request.body or late_end))
+        if late_end:
+            client.flush()
+            time.sleep(0.05)
+            client.h2.end_stream(client.stream)
+        client.send(request.body, end=not request.trailers)
+        if request.trailers and not client.reply.status:
+            client.h2.send_headers(client.stream, http2_fields(request.trailers), end_stream=True)
+        return client.read_reply()
 
 
 def eventually(condition, seconds=TIMEOUT):

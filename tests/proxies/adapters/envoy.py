@@ -2,10 +2,11 @@
 
 import copy
 import json
+import uuid
 
 import yaml
-from harness import ROOT, plug_in
-from wire import VARIABLES
+from harness import ROOT, plug_in, save
+from wire import VARIABLES, Request, eventually, plain
 
 TYPES = "type.googleapis.com/envoy."
 
@@ -37,8 +38,8 @@ def add_test_routes(site, manager):
     host = virtual_host(manager)
     disabled = {"@type": TYPES + "config.route.v3.FilterConfig", "disabled": True}
     host["routes"].insert(0, route({"prefix": "/open"}, disabled))
-    if site.second_tools:
-        second = route_settings(site.settings | {"tools": str(site.second_tools)})
+    if site.second:
+        second = route_settings(site.settings | site.second)
         host["routes"].insert(0, route({"prefix": "/second"}, second))
     shown = "|".join(f"%DYNAMIC_METADATA(mcp_guard:{name})%" for name in VARIABLES)
     host["response_headers_to_add"] = [{"header": {"key": "x-guard", "value": shown}}]
@@ -65,11 +66,34 @@ def load(text):
     return yaml.safe_load(text.replace("/usr/local/lib/envoy/libmcp_guard.so", plug_in("envoy")))
 
 
+def http_manager(listener):
+    return listener["filter_chains"][0]["filters"][0]["typed_config"]
+
+
+def move_listener_to_a_file(site, config):
+    """Envoy follows such a file, which is the simplest form of xDS."""
+    (listener,) = config["static_resources"].pop("listeners")
+    listener |= {"@type": TYPES + "config.listener.v3.Listener", "name": "clients"}
+    path = site.folder / "listeners.json"
+    path.write_text(json.dumps({"resources": [listener]}))
+    config["node"] = {"id": "test", "cluster": "test"}
+    config["dynamic_resources"] = {"lds_config": {"path_config_source": {"path": str(path)}}}
+
+
+def reload(proxy):
+    """Envoy ignores a listener that has not changed, so each gets another server name."""
+    path = proxy.site.folder / "listeners.json"
+    listeners = json.loads(path.read_text())
+    name = http_manager(listeners["resources"][0])["server_name"] = uuid.uuid4().hex
+    save(path, json.dumps(listeners))
+    eventually(lambda: plain(proxy.site, Request(method="PUT")).headers["server"] == name)
+
+
 def command(site):
     config = load(site.localize((ROOT / "ffi/envoy/example.yaml").read_text()))
     resources = config["static_resources"]
     listener = resources["listeners"][0]
-    manager = listener["filter_chains"][0]["filters"][0]["typed_config"]
+    manager = http_manager(listener)
     if site.recipe:
         for snippet in site.snippets("envoy"):
             apply_snippet(load(snippet), manager, resources["clusters"])
@@ -89,10 +113,12 @@ def command(site):
     if "admin_port" in site.extra:
         config["admin"] = {"address": copy.deepcopy(listener["address"])}
         config["admin"]["address"]["socket_address"]["port_value"] = site.extra["admin_port"]
+    if site.reloadable:
+        move_listener_to_a_file(site, config)
     path = site.folder / "envoy.json"
     path.write_text(json.dumps(config))
     return [
-        *("envoy", "--config-path", path, "--disable-hot-restart"),
+        *("envoy", "--config-path", path, "--disable-hot-restart", "--drain-time-s", "2"),
         *("--concurrency", str(site.workers), "--file-flush-interval-msec", "20"),
         *("--log-level", "warn", "--component-log-level", "dynamic_modules:info"),
     ]

@@ -5,6 +5,7 @@
 """
 
 import json
+import signal
 from pathlib import Path
 
 from harness import ROOT, plug_in
@@ -21,7 +22,7 @@ def registration(name, settings):
 
 
 def with_test_routes(site, config):
-    second = site.settings | {"tools": str(site.second_tools)} if site.second_tools else {}
+    second = site.settings | site.second if site.second else {}
     lua = registration("mcp_guard", site.settings) + registration("second", second)
     shown = "|".join(f"%[var(txn.mcp_{name})]" for name in VARIABLES)
     rules = f"""\
@@ -63,4 +64,10 @@ def command(site):
         config = config.replace(old, new)
     (site.folder / "mcp_guard.lua").write_text(lua + site.extra.get("lua", ""))
     (site.folder / "haproxy.cfg").write_text(config)
-    return ["haproxy", "-db", "-dR", "-dMglobal", "-f", site.folder / "haproxy.cfg"]
+    master = ["-W"] if site.reloadable else []
+    return ["haproxy", *master, "-db", "-dR", "-dMglobal", "-f", site.folder / "haproxy.cfg"]
+
+
+def reload(proxy):
+    with proxy.logging("Loading success", "Proxy clients stopped"):
+        proxy.process.send_signal(signal.SIGUSR2)

@@ -1,8 +1,11 @@
 """nginx, always on the `load` and `base` snippets of its page.
 
 site.extra may hold `http`, `server` and `location` (text for those blocks; the location is /mcp),
-and `bare` (leave out the base snippet). In the text, ports 3000 and 3001 are the two upstreams.
+`upstream` (the name of an upstream block to forward to) and `bare` (leave out the base snippet). In
+the text, ports 3000 and 3001 are the two upstreams.
 """
+
+import signal
 
 from harness import plug_in
 
@@ -19,9 +22,9 @@ def directives(settings):
 
 def plain_server(site):
     settings = {"mode": "on", **site.settings}
-    second = settings | {"tools": site.second_tools or settings["tools"]}
+    second = settings | site.second
     extra = {block: site.localize(site.extra.get(block, "")) for block in ("server", "location")}
-    upstream = f"proxy_pass http://127.0.0.1:{site.upstream};"
+    upstream = site.localize(f"proxy_pass http://{site.extra.get('upstream', '127.0.0.1:3000')};")
     return f"""
         server {{
             listen 127.0.0.1:{site.h2_port} http2;
@@ -58,3 +61,8 @@ def command(site):
         }}
     """)
     return ["nginx", "-e", "stderr", "-p", site.folder, "-c", "nginx.conf"]
+
+
+def reload(proxy):
+    with proxy.logging("gracefully shutting down"):
+        proxy.process.send_signal(signal.SIGHUP)
