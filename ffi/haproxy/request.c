@@ -83,18 +83,40 @@ static bool body_is_whole(lua_State *lua) {
            strcmp(fetch_with(lua, "req_fhdr", "content-length"), "0") == 0;
 }
 
-/* wait-for-body gives up when only tune.maxrewrite is free, which is at most half of the buffer. If
- * far more is free, nothing has waited. */
+/* False once the client has left, but also when the buffer is full. */
+static bool more_may_come(lua_State *lua) {
+    lua_getfield(lua, TXN, "req");
+    push_method(lua, lua_gettop(lua), "may_recv");
+    lua_call(lua, 1, 1);
+    bool may_come = lua_toboolean(lua, -1);
+    lua_pop(lua, 2);
+    return may_come;
+}
+
+/* Does not return: as in txn:done, the error is the action's result. There is nothing to judge and
+ * nobody to answer, so HAProxy treats it as any other broken request. */
+static void drop_abandoned_request(lua_State *lua) {
+    lua_getglobal(lua, "act");
+    lua_getfield(lua, -1, "INVALID");
+    lua_error(lua);
+}
+
+/* wait-for-body gives up when the client leaves, or when only tune.maxrewrite is free, which is at
+ * most half of the buffer. Lua is not told that setting, so in a buffer that is fairly full the two
+ * look the same. */
 static uint32_t explain_partial_body(lua_State *lua) {
     lua_Integer size = fetch_number(lua, "internal_htx_size");
     if (fetch_number(lua, "internal_htx_used") < size / 3) {
+        if (!more_may_come(lua))
+            drop_abandoned_request(lua);
         log_line(lua, MHG_LOG_ERROR,
                  TEXT("the body has not arrived: put `http-request wait-for-body` before the "
                       "action, without `at-least`"));
         return MHG_FAULT_INTERNAL;
     }
     log_line(lua, MHG_LOG_WARNING,
-             TEXT("the request does not fit in the buffer: raise tune.bufsize to admit it"));
+             TEXT("the request does not fit in the buffer, or its client has left: raise "
+                  "tune.bufsize to admit larger ones"));
     return MHG_FAULT_TOO_LARGE;
 }
 

@@ -1,10 +1,12 @@
 """What each proxy does with a request under default settings, beyond the verdict."""
 
 import json
+import socket
 from functools import partial
 
 import pytest
 import wire
+from harness import running
 from wire import VERSION, Request, call, legacy_call, lie
 
 
@@ -139,6 +141,25 @@ def test_abandoned_requests_do_no_harm(proxy):
             connection.sendall(wire.head(request) + request.body[:cut])
     assert proxy.send(call("deploy")).received
     assert "abandoned" not in proxy.server.received
+
+
+def test_a_client_that_leaves_is_not_logged_as_a_fault(kind, lax):
+    request = call("deploy").padded(10_000)
+    with running(kind, lax) as proxy:
+        with wire.connect(proxy.site.port) as connection:
+            connection.sendall(wire.head(request) + request.body[:-1])
+            connection.shutdown(socket.SHUT_WR)
+            assert not connection.recv(1 << 16).startswith(b"HTTP/1.1 5")
+        client = wire.Http2(proxy.site)
+        with client.socket:
+            client.begin(request, end=False)
+            client.send(request.body, end=False)
+            client.h2.reset_stream(client.stream)
+            client.begin(lie(), end=False)
+            client.send(lie().body, end=True)
+            assert client.read_reply().code == -32020
+        assert proxy.logged("header_mismatch") == proxy.logged("reason=")
+        assert "wait-for-body" not in proxy.log()
 
 
 def test_requests_on_one_connection_are_judged_apart(proxy):
