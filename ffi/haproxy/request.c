@@ -158,9 +158,11 @@ mhg_result check_request(lua_State *lua, struct job *job) {
         mhg_check_begin(check, job->guard, request, headers + capacity, storage_len);
     if (result != MHG_OK)
         return result;
-    if (!body_is_whole(lua))
-        return refuse_for(job, explain_partial_body(lua));
+    bool is_whole = body_is_whole(lua);
     mhg_str body = fetch_text(lua, "req_body");
+    /* A part that is over the limit is refused for that, which no larger buffer would cure. */
+    if (!is_whole && body.len <= mhg_guard_body_limit(job->guard))
+        return refuse_for(job, explain_partial_body(lua));
     result = mhg_check_complete(check, &body, 1);
     /* The Lua API cannot drop a trailer. */
     if (result == MHG_PASS && has_mcp_trailer(lua, request->header_count))

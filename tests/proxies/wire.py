@@ -85,6 +85,12 @@ def legacy_call(tool, **arguments):
     return Request(headers, json.dumps(message).encode())
 
 
+def nested_call(levels):
+    """A true call whose body has this many levels, of which the envelope takes three."""
+    request, inner = call("ping_host", a="here"), levels - 3
+    return request.but(body=request.body.replace(b'"here"', b"[" * inner + b"]" * inner))
+
+
 def lie():
     """A call of one tool that claims to be of another."""
     return call("drop_table").with_header("Mcp-Name", "ping_host")
