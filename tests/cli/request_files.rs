@@ -1,6 +1,6 @@
 //! Request files as people capture, save and type them.
 
-use crate::{CALL, assert_contains, check, typed_call};
+use crate::{CALL, assert_contains, check, run, typed_call};
 
 /// The example's head without `Content-Length` and the blank line, and its body.
 fn parts() -> (String, String) {
@@ -42,6 +42,7 @@ fn every_spelling_gives_the_same_verdict() {
             file.replace("HTTP/1.1", "HTTP/2\r\n:authority: localhost"),
             file.replace("/mcp HTTP/1.1", "http://localhost/mcp"),
             file.replace("Region: eu", "Region:\teu  "),
+            file.replace("Host:", "# Mcp-Name: drop_table\r\n// A note\r\nHost:"),
             file.replace("Host:", "X-Odd: \x01\x7fé\r\nHost:"),
             unix,
         ] {
@@ -99,7 +100,16 @@ fn a_file_that_is_not_one_whole_request_is_an_error() {
         (with("A: b\rMcp-Name: a"), "carriage return"),
         (with("A: \0"), "NUL"),
         (format!("{CALL}{body}"), "Content-Length is 325, but the body in the file has 650 bytes"),
-        (format!("{CALL}\r\n{CALL}"), "Content-Length is 325"),
+        (format!("{CALL}\r\n{CALL}"), "one request: delete `POST /mcp HTTP/1.1`"),
+        (format!("{0}\r\n{0}", typed_call()), "one request: delete `POST /mcp HTTP/1.1`"),
+        (typed_call() + "\n\n###\n", "one request: delete `###`"),
+        (typed_call() + "\nHTTP/1.1 200 OK\n", "one request: delete `HTTP/1.1 200 OK`"),
+        (CALL.replace("\r\n", "\n\n"), "blank line ends the headers, but `Host:"),
+        (CALL.replace("mcp-name", "\r\nmcp-name"), "blank line ends the headers, but `mcp-name:"),
+        (with("Content-Length: 325\r\n\r\nA: b"), "blank line ends the headers, but `A: b`"),
+        (format!("*   Trying 127.0.0.1:3000...\n> {CALL}"), "curl -v"),
+        (format!("> {CALL}"), "curl -v"),
+        ("curl http://localhost/mcp".into(), "curl's log or command"),
         (CALL.replace("orders", "o"), "has 320 bytes"),
         (with("Content-Length: 0"), "Content-Length is 0"),
         (with("Content-Length: many"), "not a number"),
@@ -115,5 +125,32 @@ fn a_file_that_is_not_one_whole_request_is_an_error() {
         let run = check(&[], &file);
         assert_eq!((run.status, &*run.stdout), (2, ""), "{file}");
         assert_contains(&run.stderr, &[cause]);
+    }
+}
+
+#[test]
+fn a_length_that_fits_makes_any_text_the_body() {
+    for body in ["A: b", "###", "GET /mcp HTTP/1.1"] {
+        let file = format!("{}\r\nContent-Length: {}\r\n\r\n{body}", parts().0, body.len());
+        assert_eq!(check(&["--json"], file).json()[0]["reason"], "invalid_json");
+    }
+}
+
+#[test]
+fn a_line_of_json_is_never_taken_for_a_request() {
+    let file = typed_call().replace("\"query\":", "\"a\":\ntrue ,\"b/c\":\n1,\"query\":");
+    assert_eq!(check(&[], file).status, 0);
+}
+
+#[test]
+fn utf16_is_named() {
+    for (command, text) in [("check", CALL), ("headers", &parts().1)] {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let file: Vec<_> =
+                format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect();
+            let run = run(&[command, "-"], file);
+            assert_eq!(run.status, 2);
+            assert_contains(&run.stderr, &["UTF-16", "as UTF-8"]);
+        }
     }
 }

@@ -12,6 +12,9 @@ pub fn json(argument: &str) -> Result<Vec<u8>> {
         return Ok(argument.into());
     }
     let path = Path::new(argument.strip_prefix('@').unwrap_or(argument));
-    options::read(path)
-        .with_context(|| format!("{argument} is no JSON object, nor a readable file"))
+    let bytes = options::read(path)
+        .with_context(|| format!("{argument} is no JSON object, nor a readable file"))?;
+    str::from_utf8(&bytes)
+        .with_context(|| format!("{argument} must be saved as UTF-8, not UTF-16 or a code page"))?;
+    Ok(bytes)
 }

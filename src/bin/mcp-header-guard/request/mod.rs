@@ -4,6 +4,7 @@
 //! unjudged, because some proxies let through control bytes that httparse would refuse.
 
 mod body;
+mod mistakes;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -26,12 +27,14 @@ impl<'f> Request<'f> {
             .map(<[u8]>::trim_ascii)
             .find(|line| !line.is_empty() && !is_comment(line))
             .context("there is no request in this file")?;
-        ensure!(!request_line.contains(&b'\r'), "lines must end in CRLF or LF, not in CR alone");
+        mistakes::check_first_line(request_line)?;
         let method = method(request_line).with_context(|| {
             format!("expected a line such as `POST /mcp HTTP/1.1`, found `{}`", start(request_line))
         })?;
         let headers = take_fields(&mut rest)?;
-        Ok(Self { method, headers, rest })
+        let request = Self { method, headers, rest };
+        mistakes::check_rest(&request)?;
+        Ok(request)
     }
 
     /// The values of a header that holds a list, from all its lines.
@@ -42,7 +45,7 @@ impl<'f> Request<'f> {
     }
 }
 
-/// Editors' `.http` files may have these above the request.
+/// Editors' `.http` files may have these above the request and among its headers.
 fn is_comment(line: &[u8]) -> bool {
     line.starts_with(b"#") || line.starts_with(b"//")
 }
@@ -66,6 +69,8 @@ fn take_fields<'f>(rest: &mut &'f [u8]) -> Result<Vec<Field<'f>>> {
     std::iter::from_fn(|| take_line(rest))
         .take_while(|line| !line.trim_ascii().is_empty())
         .filter(|line| !is_pseudo_header(line))
+        // A header's name may start with `#`.
+        .filter(|line| !is_comment(line) || field(line).is_ok())
         .map(|line| field(line).with_context(|| format!("in the line `{}`", start(line))))
         .collect()
 }
