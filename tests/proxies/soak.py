@@ -33,13 +33,16 @@ def run(soak, requests):
         reloads = number >= STEADY_ROUNDS
         by_process = soak.round((requests + number) // ROUNDS, reloads)
         usage, master = total(by_process.values()), by_process[soak.proxy.process.pid]
-        (reloading if reloads else steady).append(usage)
+        if reloads:
+            reloading.append(master)
+        else:
+            steady.append(usage)
         progress = [number + 1, round(time.monotonic() - began), soak.counts["reloads"]]
         say_row([*progress, usage.kib, master.kib, usage.peak_kib, usage.descriptors])
     for name, count in soak.counts.most_common():
         say(f"{count:9} {name}")
     return [f"without reloads, {text}" for text in growth(steady)] + [
-        f"across reloads, {text}" for text in growth(reloading)
+        f"in the master across reloads, {text}" for text in growth(reloading)
     ]
 
 
