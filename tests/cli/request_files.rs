@@ -110,6 +110,7 @@ fn a_file_that_is_not_one_whole_request_is_an_error() {
         (format!("*   Trying 127.0.0.1:3000...\n> {CALL}"), "curl -v"),
         (format!("> {CALL}"), "curl -v"),
         ("curl http://localhost/mcp".into(), "curl's log or command"),
+        ("curl\thttp://localhost/mcp".into(), "curl's log or command"),
         (CALL.replace("orders", "o"), "has 320 bytes"),
         (with("Content-Length: 0"), "Content-Length is 0"),
         (with("Content-Length: many"), "not a number"),

@@ -8,7 +8,7 @@ pub fn check_first_line(line: &[u8]) -> Result<()> {
     ensure!(!line.contains(&0), "the file has NUL bytes, as UTF-16 does: save it as UTF-8");
     ensure!(!line.contains(&b'\r'), "lines must end in CRLF or LF, not in CR alone");
     ensure!(
-        !["* ", "> ", "curl "].iter().any(|mark| line.starts_with(mark.as_bytes())),
+        !matches!(line.split(u8::is_ascii_whitespace).next(), Some(b"*" | b">" | b"curl")),
         "`{}` is curl's log or command: save the request line, the headers, a blank line and \
          the body, which curl -v does not show",
         start(line)
