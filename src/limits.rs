@@ -12,6 +12,9 @@ pub const MAX_ANNOTATIONS: usize = 32;
 /// The keys on the path to an annotated property.
 pub const MAX_PATH_LEN: usize = 16;
 
+/// The declared properties of one tool that look like a key on an annotated path.
+pub const MAX_TWINS: usize = 64;
+
 /// The bytes of a request's `id` that a refusal repeats. A longer one is left out.
 pub const MAX_ID_LEN: usize = 256;
 

@@ -4,7 +4,7 @@ use core::ffi::c_void;
 use core::mem::MaybeUninit;
 use core::ptr;
 
-use ::guard::limits::{MAX_ANNOTATIONS, MAX_PATH_LEN};
+use ::guard::limits::{MAX_ANNOTATIONS, MAX_PATH_LEN, MAX_TWINS};
 use ::guard::{Annotation, CatalogBuilder, Definition, DefinitionError, Guard, ParamType};
 use arrayvec::ArrayVec;
 
@@ -21,9 +21,6 @@ pub const MHG_TYPE_STRING: u32 = 1;
 pub const MHG_TYPE_INTEGER: u32 = 2;
 /// "type": "boolean"
 pub const MHG_TYPE_BOOLEAN: u32 = 3;
-
-/// The most twins that a static tool may have.
-pub const MHG_MAX_TWINS: usize = 32;
 
 /// The keys that lead from `arguments` to a property.
 #[repr(C)]
@@ -79,7 +76,7 @@ impl From<DefinitionError> for Failure {
 /// Converts each item, and fails with `too_many` if there are more than `N`.
 fn convert<'a, T, U, const N: usize>(
     items: &'a [T],
-    too_many: impl Into<Failure>,
+    too_many: DefinitionError,
     mut each: impl FnMut(usize, &'a T) -> Result<U, Failure>,
 ) -> Result<ArrayVec<U, N>, Failure> {
     let mut converted = ArrayVec::new();
@@ -120,8 +117,7 @@ unsafe fn with_definition<T>(
     use_it: impl FnOnce(&Definition<'_>) -> T,
 ) -> Result<T, Failure> {
     const TOO_MANY: DefinitionError = DefinitionError::TooManyAnnotations;
-    const TOO_MANY_TWINS: Failure =
-        Failure(MHG_ERROR_CATALOG, "the tool has more than MHG_MAX_TWINS twins");
+    const TOO_MANY_TWINS: DefinitionError = DefinitionError::TooManyTwins;
 
     // SAFETY: the header's contract.
     unsafe {
@@ -137,9 +133,9 @@ unsafe fn with_definition<T>(
                 let path = paths.get(index).ok_or(TOO_MANY)?;
                 Ok(Annotation::new(utf8(given.token)?, path, param_type(given.r#type)?))
             })?;
-        let twins: ArrayVec<_, MHG_MAX_TWINS> =
+        let twins: ArrayVec<_, MAX_TWINS> =
             convert(array(tool.twins, tool.twin_count)?, TOO_MANY_TWINS, |_, twin| keys(twin))?;
-        let twins: ArrayVec<_, MHG_MAX_TWINS> =
+        let twins: ArrayVec<_, MAX_TWINS> =
             convert(&twins, TOO_MANY_TWINS, |_, twin| Ok(twin.as_slice()))?;
         Ok(use_it(&Definition::new(name, &annotations).with_twins(&twins)))
     }

@@ -212,7 +212,7 @@ pub unsafe extern "C" fn mhg_check_log_line(
     line: Option<&mut mhg_buffer>,
 ) -> mhg_result {
     code_of(|| {
-        let (refusal, policy) = (refused(check)?, judged(check)?.1);
+        let (Err(refusal), policy) = judged(check)? else { return Err(MHG_ERROR_ORDER) };
         let verb = if policy.mode == MHG_MODE_REPORT { "would refuse" } else { "refused" };
         let (mut status, mut offset) = (itoa::Buffer::new(), itoa::Buffer::new());
         let always = [

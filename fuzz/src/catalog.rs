@@ -63,7 +63,7 @@ fn assert_enforced(tool: &ListedTool) {
         let header = format!("mcp-param-{}", found.token().to_ascii_lowercase());
         let expected = expected.iter().find(|expected| expected.header == header).expect(&header);
         let keys = expected.path.iter().map(|step| &*step.key);
-        assert!(keys.eq(found.path().iter().map(String::as_bytes)), "{tool:?}");
+        assert!(keys.eq(found.path().iter().map(|key| key.as_bytes())), "{tool:?}");
         let (declared, value) = match expected.declared {
             Some(Type::String) => (ParamType::String, json!("a")),
             Some(Type::Integer) => (ParamType::Integer, json!(7)),
@@ -72,7 +72,7 @@ fn assert_enforced(tool: &ListedTool) {
         };
         assert_eq!(found.declared(), declared, "{tool:?}");
 
-        let arguments = found.path().iter().rfold(value, |value, key| json!({ key: value }));
+        let arguments = found.path().iter().rfold(value, |value, key| json!({ &**key: value }));
         let params = format!(r#""name":{},"arguments":{arguments}"#, json!(tool.name()));
         rig.agree(&legacy("tools/call", &params), &[]);
     }

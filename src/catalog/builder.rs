@@ -43,10 +43,16 @@ impl<'m> CatalogBuilder<'m> {
     /// The definition is invalid or passes a limit, or the memory is too small. The catalog is
     /// then as it was.
     pub fn add(&mut self, tool: &Definition<'_>) -> Result<(), DefinitionError> {
-        tool.validate()?;
         if find(self.memory, self.census, tool.name.as_bytes()).is_some() {
             return Err(DefinitionError::RepeatedTool);
         }
+        self.add_new(tool)
+    }
+
+    /// Adds a tool whose name is known to be new. Without a search, names that were chosen to
+    /// share a bucket cannot slow it down.
+    pub(super) fn add_new(&mut self, tool: &Definition<'_>) -> Result<(), DefinitionError> {
+        tool.validate()?;
         self.append(tool).ok_or(DefinitionError::OutOfMemory)?;
 
         let census = &mut self.census;

@@ -1,9 +1,9 @@
 //! Tools as static data, and what makes such a definition unusable.
 
-use core::fmt;
+use core::{fmt, iter, ptr};
 
 use crate::header::is_token_byte;
-use crate::limits::{MAX_ANNOTATIONS, MAX_PATH_LEN};
+use crate::limits::{MAX_ANNOTATIONS, MAX_PATH_LEN, MAX_TWINS};
 
 /// The declared type of an annotated property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,9 +64,20 @@ impl<'a> Definition<'a> {
         self.annotations.iter().map(|annotation| annotation.path).chain(self.twins.iter().copied())
     }
 
+    /// Each path, as the number of keys that it shares with the one before, and the other keys.
+    pub(super) fn branches(&self) -> impl Iterator<Item = (usize, &'a [&'a str])> {
+        self.paths().zip(iter::once(&[][..]).chain(self.paths())).map(|(path, before)| {
+            let shared = path.iter().zip(before).take_while(|(a, b)| same_key(a, b)).count();
+            (shared, path.get(shared..).unwrap_or_default())
+        })
+    }
+
     pub(super) fn validate(&self) -> Result<(), DefinitionError> {
         if self.annotations.len() > MAX_ANNOTATIONS {
             return Err(DefinitionError::TooManyAnnotations);
+        }
+        if self.twins.len() > MAX_TWINS {
+            return Err(DefinitionError::TooManyTwins);
         }
         if self.paths().any(|path| !(1..=MAX_PATH_LEN).contains(&path.len())) {
             return Err(DefinitionError::PathLength);
@@ -79,13 +90,22 @@ impl<'a> Definition<'a> {
             if later.iter().any(|other| other.token.eq_ignore_ascii_case(annotation.token)) {
                 return Err(DefinitionError::RepeatedToken);
             }
-            if later.iter().any(|other| other.path == annotation.path) {
+            if later.iter().any(|other| same_path(other.path, annotation.path)) {
                 return Err(DefinitionError::RepeatedPath);
             }
             rest = later;
         }
         Ok(())
     }
+}
+
+/// The paths of a listed tool borrow a key that they share, however long, from one place.
+fn same_key(a: &str, b: &str) -> bool {
+    ptr::eq(a, b) || a == b
+}
+
+fn same_path(a: &[&str], b: &[&str]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_key(a, b))
 }
 
 pub(super) fn is_token(text: &str) -> bool {
@@ -106,6 +126,8 @@ pub enum DefinitionError {
     RepeatedTool,
     /// There are more than [`MAX_ANNOTATIONS`].
     TooManyAnnotations,
+    /// There are more than [`MAX_TWINS`].
+    TooManyTwins,
     /// A path is empty or longer than [`MAX_PATH_LEN`].
     PathLength,
     /// The tool does not fit the catalog's memory.
@@ -123,6 +145,7 @@ impl DefinitionError {
             Self::RepeatedPath => "a property has two annotations",
             Self::RepeatedTool => "the tool has two different definitions",
             Self::TooManyAnnotations => "the tool has more than 32 annotations",
+            Self::TooManyTwins => "more than 64 properties look like a key on an annotated path",
             Self::PathLength => "the path to an annotated property must have 1 to 16 keys",
             Self::OutOfMemory => "the tool does not fit the catalog's memory",
         }

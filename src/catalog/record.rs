@@ -8,11 +8,13 @@
 //! The slots, keys and text are the [`KeyTree`] of its `arguments`. In that tree, bit `n` of a
 //! key's sets stands for the `n`th param.
 
+use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
 
 use super::{Definition, Link, ParamType};
 use crate::header::PARAM_PREFIX;
-use crate::json::{Key, KeyTree, KeyTreeBuilder, ROOT, Slots, Span, look_alike_capacity};
+use crate::json::{Key, KeyId, KeyTree, KeyTreeBuilder, ROOT, Slots, Span, look_alike_capacity};
+use crate::limits::MAX_PATH_LEN;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -90,9 +92,9 @@ impl<'m> Tool<'m> {
     }
 }
 
-/// Room for a tool's tree, reckoned as if its paths shared no key.
+/// Room for a tool's tree. A key that paths share counts once where they follow each other.
 fn keys_and_text_len(tool: &Definition<'_>) -> (usize, usize) {
-    let keys = || tool.paths().flatten();
+    let keys = || tool.branches().flat_map(|(_, keys)| keys);
     let headers =
         tool.annotations.iter().map(|annotation| PARAM_PREFIX.len() + annotation.token.len());
     let text_len = keys()
@@ -132,19 +134,29 @@ pub fn write(tool: &Definition<'_>, next: Link, mut record: &mut [u8]) -> Option
     let params = take_mut::<Param>(&mut record, tool.annotations.len())?;
     let slots = take_mut(&mut record, 1)?.first_mut()?;
     let mut tree = KeyTreeBuilder::new(slots, take_mut(&mut record, keys)?, record);
-    for (index, (annotation, param)) in tool.annotations.iter().zip(params).enumerate() {
+    for (annotation, param) in tool.annotations.iter().zip(params) {
         let header = tree.push_text(PARAM_PREFIX.chars().chain(annotation.token.chars()))?;
         *param = Param { header, declared: annotation.declared as u8 };
-        let mut key = ROOT;
-        for name in annotation.path {
-            tree.key_mut(key)?.below |= 1 << index;
-            key = tree.insert(key, name)?;
-        }
-        tree.key_mut(key)?.own = 1 << index;
     }
-    // Last, so that the keys which decide have the lowest ids.
-    for path in tool.twins {
-        path.iter().try_fold(ROOT, |parent, name| tree.insert(parent, name))?;
+    write_keys(tool, &mut tree)
+}
+
+/// The twins come last, so that the keys which decide have the lowest ids.
+fn write_keys(tool: &Definition<'_>, tree: &mut KeyTreeBuilder<'_>) -> Option<()> {
+    let mut path = ArrayVec::<KeyId, { 1 + MAX_PATH_LEN }>::new();
+    path.try_push(ROOT).ok()?;
+    for (index, (shared, names)) in tool.branches().enumerate() {
+        path.truncate(1 + shared);
+        for name in names {
+            path.try_push(tree.insert(*path.last()?, name)?).ok()?;
+        }
+        if index < tool.annotations.len() {
+            let (&own, above) = path.split_last()?;
+            tree.key_mut(own)?.own = 1 << index;
+            for &key in above {
+                tree.key_mut(key)?.below |= 1 << index;
+            }
+        }
     }
     Some(())
 }

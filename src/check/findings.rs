@@ -114,7 +114,7 @@ impl<'a> Findings<'a> {
                 if method.changed { settings.named_methods.find(method.text) } else { None };
         }
         if method.has_text() {
-            self.name_field = self.named.map_or(ROOT, envelope::name_field);
+            self.name_field = self.field_of_method();
         }
 
         let Some(name) = self.mirrors.get_mut(Slot::NAME) else { return };
@@ -132,7 +132,7 @@ impl<'a> Findings<'a> {
     /// Makes ready for a second reading, in which what was derived counts as sent.
     #[inline(never)]
     pub fn prepare_again(&mut self, headers: &'a [impl Header]) {
-        let name_field = self.named.map_or(ROOT, envelope::name_field);
+        let name_field = self.field_of_method();
         if let Some(name) = self.mirrors.get_mut(Slot::NAME)
             && name.source == Source::Derived
             && name_field != self.name_field
@@ -157,6 +157,12 @@ impl<'a> Findings<'a> {
             (self.tool, self.lookup) = (tool, Lookup::Found);
             self.mirrors.bind_params(&tool, headers, &mut self.arena);
         }
+    }
+
+    /// The name field of the method's row. Without a row it is the root, which no member is.
+    #[inline(always)]
+    pub fn field_of_method(&self) -> KeyId {
+        self.named.map_or(ROOT, envelope::name_field)
     }
 
     /// The request's `id`, if a reply can repeat it.

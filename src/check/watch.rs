@@ -229,7 +229,7 @@ impl Findings<'_> {
         self.named =
             self.reading.text().and_then(|method| self.guard.settings.named_methods.find(method));
         if !self.body.members.has(PARAMS) {
-            self.name_field = self.named.map_or(ROOT, envelope::name_field);
+            self.name_field = self.field_of_method();
         }
     }
 

@@ -14,6 +14,7 @@ use crate::rig::stream;
 thread_local! {
     /// Counted by thread, since other tests run meanwhile.
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -25,6 +26,7 @@ static ALLOCATOR: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size());
         // SAFETY: the caller's promises are passed on.
         unsafe { System.alloc(layout) }
     }
@@ -39,6 +41,12 @@ pub fn allocations_in(work: impl FnOnce()) -> usize {
     let before = ALLOCATIONS.get();
     work();
     ALLOCATIONS.get() - before
+}
+
+pub fn bytes_allocated_in(work: impl FnOnce()) -> usize {
+    let before = BYTES.get();
+    work();
+    BYTES.get() - before
 }
 
 fn read(result: Result<Pass, Refusal>) {
@@ -64,6 +72,7 @@ fn assert_none(rig: &Rig, request: &Request) {
 #[test]
 fn the_counter_counts() {
     assert_eq!(allocations_in(|| drop(black_box(vec![1]))), 1);
+    assert_eq!(bytes_allocated_in(|| drop(black_box(vec![1_u8; 7]))), 7);
 }
 
 #[test]

@@ -7,13 +7,13 @@ use crate::reference::catalog::{SCHEMA_KEYWORDS, SCHEMA_MAP_KEYWORDS};
 use crate::rig::whole;
 
 /// A tool with these members of `properties`.
-fn tool(name: &str, properties: &str) -> String {
+pub fn tool(name: &str, properties: &str) -> String {
     format!(
         r#"{{"name":"{name}","inputSchema":{{"type":"object","properties":{{{properties}}}}}}}"#
     )
 }
 
-fn marked(key: &str, token: &str) -> String {
+pub fn marked(key: &str, token: &str) -> String {
     format!(r#""{key}":{{"type":"string","x-mcp-header":"{token}"}}"#)
 }
 
@@ -294,6 +294,21 @@ fn a_tool_past_a_limit_cannot_be_called() {
     assert_unusable(&tool("flawed", &properties.join(",")));
     assert_unusable(&tool("flawed", &marked(r"\ud800", "A")));
     assert_unusable(&tool("flawed", &nested(16, "k", marked("a", "A"), String::new()).0));
+    assert_unusable(&with_twins("flawed", 65));
+}
+
+/// A key ends at a NUL for some parsers, so each of these looks like `a`.
+fn with_twins(name: &str, twins: usize) -> String {
+    let twins: Vec<_> = (0..twins).map(|n| format!(r#""a\u0000{n}":{{}}"#)).collect();
+    tool(name, &format!("{},{}", marked("a", "A"), twins.join(",")))
+}
+
+#[test]
+fn a_tool_may_declare_64_look_alikes() {
+    let (rig, problems) = load(&with_twins("t", 64));
+    assert!(problems.is_empty(), "{problems:?}");
+    assert_eq!(enforced(&rig, "t", r#"{"a":"1","a\u00000":2,"a\u000063":3}"#), ["a"]);
+    rig.refuses(legacy_call("t", r#"{"a":"1","a\u000064":2}"#), INVALID_REQUEST);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod allocation;
 mod api;
 mod cases;
 mod catalog;
+mod catalog_size;
 #[cfg(feature = "client")]
 mod client;
 mod generate;

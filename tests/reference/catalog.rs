@@ -1,11 +1,13 @@
 //! Which annotations are enforced.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::envelope::folded;
 use super::json::Json;
 
 const ANNOTATION_LIMIT: usize = 32;
 const PATH_LIMIT: usize = 16;
+const TWIN_LIMIT: usize = 64;
 
 /// Keywords whose value is a schema or an array of them.
 pub const SCHEMA_KEYWORDS: [&str; 16] = [
@@ -89,10 +91,27 @@ fn tool(definition: Json) -> Tool {
     let too_deep = annotations.iter().any(|annotation| annotation.path.len() > PATH_LIMIT);
     let mut steps = annotations.iter().flat_map(|annotation| &annotation.path);
     let lone_surrogate = steps.any(|step| str::from_utf8(&step.key).is_err());
-    if too_deep || lone_surrogate || annotations.len() > ANNOTATION_LIMIT {
+    let too_many = annotations.len() > ANNOTATION_LIMIT || twins(&annotations) > TWIN_LIMIT;
+    if too_deep || lone_surrogate || too_many {
         return Tool::Unusable;
     }
     Tool::Usable(annotations)
+}
+
+/// Counts the properties that look like a key on an annotated path, and are on none themselves.
+fn twins(annotations: &[Annotation]) -> usize {
+    let (mut deciding, mut alike) = (BTreeSet::new(), BTreeSet::new());
+    for annotation in annotations {
+        let mut above = Vec::new();
+        for Step { key, properties } in &annotation.path {
+            let whole = properties.iter().filter(|name| str::from_utf8(name).is_ok());
+            let similar = whole.filter(|name| folded(name) == folded(key));
+            alike.extend(similar.map(|name| (above.clone(), name)));
+            deciding.insert((above.clone(), key));
+            above.push(key);
+        }
+    }
+    alike.difference(&deciding).count()
 }
 
 /// An `x-mcp-header`, valid or not.

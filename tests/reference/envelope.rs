@@ -57,7 +57,7 @@ pub(super) fn member<'a>(
     Ok(found)
 }
 
-fn folded(key: &[u8]) -> String {
+pub(super) fn folded(key: &[u8]) -> String {
     let without_surrogates = key.utf8_chunks().flat_map(|chunk| chunk.valid().chars());
     let before_nul = without_surrogates.take_while(|&c| c != '\0');
     before_nul

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use mcp_header_guard::Settings;
 use mcp_header_guard::client::{CallResult, Error};
 use serde_json::value::RawValue;
 
@@ -66,7 +67,7 @@ pub fn run(args: &Args) -> Result<Status> {
 }
 
 fn read_arguments(argument: &str) -> Result<Box<RawValue>> {
-    let json = String::from_utf8(input::json(argument)?)?;
+    let json = String::from_utf8(input::json(argument, Settings::default().max_body_len())?)?;
     let arguments: Box<RawValue> = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
     ensure!(arguments.get().starts_with('{'), "not a JSON object");
     Ok(arguments)

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use mcp_header_guard::{Check, Guard, Outcome, Pass, Refusal};
+use anyhow::{Context, Result, bail};
+use mcp_header_guard::{Check, Guard, Outcome, Pass, Reason, Refusal};
 use serde_json::json;
 
 use crate::options::{self, GuardOptions};
@@ -67,23 +67,41 @@ fn check_file(
     path: &Path,
     storage: &mut [u8],
 ) -> Result<(Status, String)> {
-    let file = options::read(path)?;
+    // Beside the body, this leaves room for the headers, chunk sizes and other line ends.
+    let limit = guard.settings().max_body_len().saturating_mul(2).saturating_add(16 << 20);
+    let file = options::read(path, limit)?;
     let request = Request::parse(&file)?;
-    // As in a proxy, the headers may settle it before the body is read.
-    let (body, verdict) = match guard.begin(&request.method, &request.headers, storage) {
-        Ok(check) => {
-            let body = request.body()?;
-            let verdict = feed(check, &body.bytes, args.chunk.unwrap_or(NonZeroUsize::MAX));
-            (body, verdict)
-        }
-        Err(refusal) => (Body::default(), Err(refusal)),
-    };
+    let judged = judge(args, guard, &request, storage);
+    // Of a file that was not read to its end, only the size is known.
+    let is_too_large =
+        matches!(&judged, Ok((_, Err(refusal))) if refusal.reason() == Reason::BodyTooLarge);
+    if file.len() as u64 > limit && !is_too_large {
+        bail!("the file is larger than {limit} bytes: twice the body limit, and 16 MiB");
+    }
+    let (body, verdict) = judged?;
     let report = match &verdict {
         _ if args.json => json_line(&verdict),
         Ok(pass) => explain::pass(path, pass, &request, &body),
         Err(refusal) => explain::refusal(path, refusal, &body),
     };
     Ok((if verdict.is_ok() { Status::Success } else { Status::Refused }, report))
+}
+
+fn judge<'a>(
+    args: &Args,
+    guard: &'a Guard,
+    request: &'a Request<'a>,
+    storage: &'a mut [u8],
+) -> Result<(Body<'a>, Verdict<'a>)> {
+    // As in a proxy, the headers may settle it before the body is read.
+    Ok(match guard.begin(&request.method, &request.headers, storage) {
+        Ok(check) => {
+            let body = request.body()?;
+            let verdict = feed(check, &body.bytes, args.chunk.unwrap_or(NonZeroUsize::MAX));
+            (body, verdict)
+        }
+        Err(refusal) => (Body::default(), Err(refusal)),
+    })
 }
 
 fn feed<'a>(mut check: Check<'a, Field<'a>>, body: &[u8], size: NonZeroUsize) -> Verdict<'a> {

@@ -20,7 +20,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let guard = args.options.guard()?;
-    let headers = match headers_for(&guard, &input::json(&args.body)?) {
+    let body = input::json(&args.body, guard.settings().max_body_len())?;
+    let headers = match headers_for(&guard, &body) {
         Ok(headers) => headers,
         Err(error) => {
             terminal::error(&error.into());

@@ -1,9 +1,11 @@
 //! The flags and file arguments that subcommands share.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use mcp_header_guard::limits::MAX_TOOL_LIST_LEN;
 use mcp_header_guard::{Catalog, Guard, Settings, ToolList};
 
 use crate::terminal;
@@ -72,7 +74,8 @@ impl GuardOptions {
 /// Reads a catalog, and warns if it is only part of a list.
 pub fn read_tools(path: &Path) -> Result<ToolList> {
     let name = || path.display().to_string();
-    let list = ToolList::parse(&read(path).with_context(name)?).with_context(name)?;
+    let bytes = read(path, MAX_TOOL_LIST_LEN as u64).with_context(name)?;
+    let list = ToolList::parse(&bytes).with_context(name)?;
     if list.next_cursor().is_some() {
         let advice = "the last page has a nextCursor, so tools are missing: append the other pages";
         terminal::warn(format_args!("{}: {advice}", path.display()));
@@ -80,12 +83,11 @@ pub fn read_tools(path: &Path) -> Result<ToolList> {
     Ok(list)
 }
 
-/// Reads a file, or standard input for `-`.
-pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    if path != Path::new("-") {
-        return std::fs::read(path);
-    }
+/// Reads a file, or standard input for `-`. It stops one byte past `limit`, for the caller to see.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let source: Box<dyn Read> =
+        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes)?;
+    source.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

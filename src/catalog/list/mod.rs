@@ -4,11 +4,12 @@ mod pages;
 mod problem;
 pub(crate) mod raw;
 mod schema;
-pub(crate) mod sse;
+mod subschemas;
+mod tree;
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::string::String;
+use std::sync::Arc;
 use std::vec;
 use std::vec::Vec;
 
@@ -19,6 +20,9 @@ pub use self::problem::{Problem, ProblemKind};
 pub use self::schema::ListedAnnotation;
 use self::schema::Schema;
 use super::{Annotation, Catalog, CatalogBuilder, Definition, DefinitionError};
+
+/// An entry without a name can be two bytes, and its report a line in a log.
+const REPORTED_NAMELESS: usize = 100;
 
 /// The tools that a server lists, with what is wrong with each.
 ///
@@ -46,7 +50,7 @@ pub struct ToolList {
 /// One tool of a [`ToolList`].
 #[derive(Clone, Debug)]
 pub struct ListedTool {
-    name: String,
+    name: Arc<str>,
     json: String,
     schema: Schema,
 }
@@ -61,15 +65,27 @@ impl ToolList {
     /// [`problems`](Self::problems).
     pub fn parse(bytes: &[u8]) -> Result<Self, LoadError> {
         let mut list = Self::default();
-        let mut positions = HashMap::new();
+        let mut repeats: HashMap<Arc<str>, Vec<String>> = HashMap::new();
         let mut entries = 0;
         list.next_cursor = pages::for_each_tool(bytes, |json| {
             entries += 1;
             match ListedTool::read(json) {
-                Some(tool) => list.add(tool, &mut positions),
+                Some(tool) => match repeats.get_mut(&tool.name) {
+                    Some(texts) => texts.push(tool.json),
+                    None => {
+                        repeats.insert(tool.name.clone(), Vec::new());
+                        list.tools.push(tool);
+                    }
+                },
+                None if list.nameless.len() == REPORTED_NAMELESS => {}
                 None => list.nameless.push(Problem::nameless(entries)),
             }
         })?;
+        for tool in &mut list.tools {
+            if !raw::same_value(&tool.json, &repeats[&tool.name]) {
+                tool.block(DefinitionError::RepeatedTool);
+            }
+        }
         list.catalog = list.build_catalog();
         Ok(list)
     }
@@ -94,31 +110,16 @@ impl ToolList {
         self.catalog.clone()
     }
 
-    fn add(&mut self, tool: ListedTool, positions: &mut HashMap<String, usize>) {
-        match positions.entry(tool.name.clone()) {
-            Entry::Vacant(position) => {
-                position.insert(self.tools.len());
-                self.tools.push(tool);
-            }
-            Entry::Occupied(position) => {
-                let first = &mut self.tools[*position.get()];
-                if !first.is_blocked() && !raw::same_value(&first.json, &tool.json) {
-                    first.block(DefinitionError::RepeatedTool);
-                }
-            }
-        }
-    }
-
     fn build_catalog(&mut self) -> Catalog<'static> {
         let lens = self.tools.iter().map(|tool| tool.with_definition(CatalogBuilder::tool_len));
         let mut memory = vec![0; CatalogBuilder::index_len(self.tools.len()) + lens.sum::<usize>()];
         let mut builder =
             CatalogBuilder::new(self.tools.len(), &mut memory).expect("the index was counted");
         for tool in &mut self.tools {
-            if let Err(error) = tool.with_definition(|definition| builder.add(definition)) {
+            if let Err(error) = tool.with_definition(|definition| builder.add_new(definition)) {
                 tool.block(error);
                 builder
-                    .add(&Definition::blocked(&tool.name))
+                    .add_new(&Definition::blocked(&tool.name))
                     .expect("a blocked tool takes no more room");
             }
         }
@@ -160,31 +161,26 @@ impl ListedTool {
 
     fn read(json: &RawValue) -> Option<Self> {
         let tool = raw::Object::of(json)?;
-        let name = raw::string(tool.get("name")?)?;
+        let name = raw::string(tool.get("name")?)?.into();
         let root = tool.get_spelled("inputSchema", "input_schema");
-        let mut schema = Schema::read(&name, root);
-        if !root.is_some_and(|root| root.get().starts_with('{'))
-            && json.get().contains(schema::KEYWORD)
-        {
-            schema.problems.push(Problem::new(&name, String::new(), ProblemKind::NoSchema));
+        let root = root.filter(|root| root.get().starts_with('{'));
+        let mut schema = root.map(|root| Schema::read(&name, root)).unwrap_or_default();
+        if root.is_none() && json.get().contains(subschemas::KEYWORD) {
+            schema.problems.push(Problem::new(&name, ProblemKind::NoSchema));
         }
         Some(Self { name, json: json.get().into(), schema })
     }
 
     fn block(&mut self, error: DefinitionError) {
-        self.schema.problems.push(Problem::new(
-            &self.name,
-            String::new(),
-            ProblemKind::Unenforceable(error),
-        ));
+        self.schema.problems.push(Problem::new(&self.name, ProblemKind::Unenforceable(error)));
     }
 
     fn with_definition<T>(&self, use_it: impl FnOnce(&Definition<'_>) -> T) -> T {
         if self.is_blocked() {
             return use_it(&Definition::blocked(&self.name));
         }
-        fn borrowed(path: &[String]) -> Vec<&str> {
-            path.iter().map(String::as_str).collect()
+        fn borrowed(path: &[Arc<str>]) -> Vec<&str> {
+            path.iter().map(Arc::as_ref).collect()
         }
         let paths: Vec<_> =
             self.annotations().iter().map(|annotation| borrowed(annotation.path())).collect();

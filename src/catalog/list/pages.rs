@@ -1,11 +1,14 @@
 //! Finds the tools in a file, through whatever wraps them.
 
+use std::num::NonZeroUsize;
 use std::string::{String, ToString};
-use std::{fmt, format};
+use std::vec::Vec;
+use std::{fmt, format, iter};
 
 use serde_json::value::RawValue;
+use sse_core::{SseDecoder, SseEvent};
 
-use super::{raw, sse};
+use super::raw;
 use crate::limits::MAX_TOOL_LIST_LEN;
 
 /// Why a text is no tool list.
@@ -39,7 +42,7 @@ pub fn for_each_tool(
     if text.trim_ascii_start().starts_with(['{', '[']) {
         pages.read_texts(text)?;
     } else {
-        let events = sse::event_data(text);
+        let events = event_data(text);
         if events.is_empty() {
             let start: String = text.trim_ascii_start().chars().take(20).collect();
             return Err(LoadError(format!(
@@ -49,6 +52,15 @@ pub fn for_each_tool(
         events.iter().try_for_each(|data| pages.read_texts(data))?;
     }
     if pages.found { Ok(pages.next_cursor) } else { Err(no_tools()) }
+}
+
+/// The data of each server-sent event. A saved stream may lack its last blank line.
+fn event_data(stream: &str) -> Vec<String> {
+    let stream = [stream, "\n\n"].concat();
+    let (mut decoder, mut rest) = (SseDecoder::with_limit(NonZeroUsize::MAX), stream.as_bytes());
+    let data =
+        |event| if let Ok(SseEvent::Message(event)) = event { Some(event.data) } else { None };
+    iter::from_fn(|| decoder.next(&mut rest)).filter_map(data).collect()
 }
 
 struct Pages<F> {

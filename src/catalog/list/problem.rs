@@ -1,6 +1,7 @@
 //! What can be wrong with a listed tool.
 
 use std::string::String;
+use std::sync::Arc;
 use std::{fmt, format};
 
 use crate::DefinitionError;
@@ -8,7 +9,7 @@ use crate::DefinitionError;
 /// One fault in a tool's definition. It displays as a line that is safe for a log or a terminal.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
-    tool: String,
+    tool: Arc<str>,
     property: String,
     kind: ProblemKind,
 }
@@ -17,7 +18,7 @@ pub struct Problem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ProblemKind {
-    /// The entry is no object with a name, so nothing can call it.
+    /// The entry is no object with a name, so nothing can call it. A list reports its first 100.
     Nameless,
     /// The tool has annotations, but no `inputSchema` object that they could be in.
     NoSchema,
@@ -29,8 +30,6 @@ pub enum ProblemKind {
     Unreachable,
     /// The property's type is not `string`, `integer` or `boolean`.
     InvalidType,
-    /// The schema nests more than 1,024 subschemas. Calls are refused.
-    SchemaTooDeep,
     /// A key on the annotation's path has a lone surrogate. Calls are refused.
     LoneSurrogate,
     /// The definition passes a limit of the guard, or conflicts with another. Calls are refused.
@@ -38,12 +37,16 @@ pub enum ProblemKind {
 }
 
 impl Problem {
-    pub(super) fn new(tool: &str, property: String, kind: ProblemKind) -> Self {
-        Self { tool: tool.into(), property, kind }
+    pub(super) fn new(tool: &Arc<str>, kind: ProblemKind) -> Self {
+        Self { tool: tool.clone(), property: String::new(), kind }
+    }
+
+    pub(super) fn at(self, property: String) -> Self {
+        Self { property, ..self }
     }
 
     pub(super) fn nameless(position: usize) -> Self {
-        Self::new(&format!("#{position}"), String::new(), ProblemKind::Nameless)
+        Self::new(&format!("#{position}").into(), ProblemKind::Nameless)
     }
 
     /// The tool's name or, where it has none, `#` and its position from 1.
@@ -52,6 +55,7 @@ impl Problem {
     }
 
     /// Where the annotation is, such as `target.zone` or `tags.items`. Empty for the whole tool.
+    /// A very long path loses its start.
     pub fn property(&self) -> &str {
         &self.property
     }
@@ -64,10 +68,7 @@ impl Problem {
     /// Whether the guard refuses calls to the tool for it. Any other problem makes the
     /// definition invalid for clients.
     pub fn blocks_calls(&self) -> bool {
-        matches!(
-            self.kind,
-            ProblemKind::SchemaTooDeep | ProblemKind::LoneSurrogate | ProblemKind::Unenforceable(_)
-        )
+        matches!(self.kind, ProblemKind::LoneSurrogate | ProblemKind::Unenforceable(_))
     }
 }
 
@@ -84,7 +85,6 @@ impl fmt::Display for ProblemKind {
             Self::InvalidType => {
                 "x-mcp-header must be on a property whose type is string, integer or boolean, and not a list"
             }
-            Self::SchemaTooDeep => "the schema is more than 1,024 levels deep",
             Self::LoneSurrogate => "the name of an annotated property has a lone surrogate",
             Self::Unenforceable(error) => error.message(),
         })
@@ -93,7 +93,9 @@ impl fmt::Display for ProblemKind {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "tool {:?}", self.tool)?;
+        // The specification advises names of at most 128 characters.
+        let name: String = self.tool.chars().take(128).collect();
+        write!(f, "tool {name:?}{}", if name.len() < self.tool.len() { "..." } else { "" })?;
         if !self.property.is_empty() {
             write!(f, ", property {:?}", self.property)?;
         }
