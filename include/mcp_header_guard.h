@@ -68,9 +68,6 @@
 // "type": "boolean"
 #define MHG_TYPE_BOOLEAN 3
 
-// The most twins that a static tool may have.
-#define MHG_MAX_TWINS 32
-
 // The proxy cannot hold the body (413).
 #define MHG_FAULT_TOO_LARGE 1
 

@@ -7,6 +7,17 @@ use crate::{Catalog, Header, Pass, Refusal, Settings};
 ///
 /// A check allocates nothing. What it must write (decoded and derived values, the reply) goes to
 /// `storage`, which the caller lends and can use again once the verdict is dropped.
+///
+/// ```
+/// use mcp_header_guard::{Catalog, Derive, Guard, Reason, Settings};
+///
+/// let guard = Guard::new(Settings::default().derive(Derive::Off), Catalog::default());
+/// let mut storage = vec![0; guard.storage_len()];
+/// let headers = [("Content-Type", "application/json")];
+/// let legacy = br#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
+/// let verdict = guard.check("POST", &headers, legacy, &mut storage);
+/// assert_eq!(verdict.unwrap_err().reason(), Reason::HeaderMissing);
+/// ```
 #[derive(Clone)]
 pub struct Guard<'m> {
     pub(crate) settings: Settings,

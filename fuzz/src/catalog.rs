@@ -45,11 +45,11 @@ fn outline(list: &ToolList) -> Vec<impl PartialEq + std::fmt::Debug> {
     list.tools().iter().map(|tool| (tool.name().to_owned(), tool.annotations().to_vec())).collect()
 }
 
-/// The reference sees one definition at a time, and only in the specification's spelling.
+/// The reference sees one definition at a time, and only in the specification's spelling and whole.
 fn is_known_to_reference(tool: &ListedTool) -> bool {
     let repeated = ProblemKind::Unenforceable(mcp_header_guard::DefinitionError::RepeatedTool);
     Json(tool.json()).get("input_schema").is_none()
-        && tool.problems().iter().all(|problem| problem.kind() != repeated)
+        && tool.problems().iter().all(|problem| ![repeated, ProblemKind::Flattened].contains(&problem.kind()))
 }
 
 fn assert_enforced(tool: &ListedTool) {

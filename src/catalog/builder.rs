@@ -7,6 +7,17 @@ use crate::json::look_alike_capacity;
 ///
 /// Its memory must hold [`index_len`](Self::index_len), plus [`tool_len`](Self::tool_len) for
 /// each tool.
+///
+/// ```
+/// use mcp_header_guard::{CatalogBuilder, Definition};
+///
+/// let mut memory = [0; 256];
+/// let mut builder = CatalogBuilder::new(2, &mut memory)?;
+/// builder.add(&Definition::new("ping", &[]))?;
+/// builder.add(&Definition::blocked("drop_table"))?;
+/// assert_eq!(builder.finish().len(), 2);
+/// # Ok::<(), mcp_header_guard::DefinitionError>(())
+/// ```
 pub struct CatalogBuilder<'m> {
     memory: &'m mut [u8],
     used: usize,

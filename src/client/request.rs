@@ -22,6 +22,15 @@ pub(super) type Params = BTreeMap<String, Box<RawValue>>;
 /// the version, `Mcp-Method`, `Mcp-Name` and `Mcp-Param-*`.
 ///
 /// A gateway that has changed a body removes the old `Mcp-*` mirrors and sends these.
+///
+/// ```
+/// use mcp_header_guard::{Guard, client};
+///
+/// let body = r#"{"jsonrpc":"2.0","id":1,"method":"prompts/get","params":{"name":"café"}}"#;
+/// let headers = client::headers_for(&Guard::default(), body.as_bytes())?;
+/// assert_eq!(headers["mcp-name"], "=?base64?Y2Fmw6k=?=");
+/// # Ok::<(), client::Error>(())
+/// ```
 pub fn headers_for(guard: &Guard<'_>, body: &[u8]) -> Result<HeaderMap, Error> {
     let mut storage = vec![0; guard.storage_len()];
     let pass = guard.headers_for(body, &mut storage).map_err(|refusal| Error::Unsendable {

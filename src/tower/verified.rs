@@ -10,6 +10,18 @@ use crate::{Era, Pass};
 ///
 /// Values are in the one spelling that [`Pass`] describes, so a string that is not plain ASCII is
 /// in the Base64 form.
+///
+/// ```
+/// use mcp_header_guard::tower::Verified;
+///
+/// fn may_run<B>(request: &http::Request<B>) -> bool {
+///     let verified = request.extensions().get::<Verified>();
+///     verified.is_some_and(|verified| verified.param("Region") == Some("eu"))
+/// }
+/// // A header alone proves nothing.
+/// assert!(!may_run(&http::Request::post("/mcp").header("Mcp-Param-Region", "eu").body(())?));
+/// # Ok::<(), http::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Verified {
     era: Option<Era>,

@@ -11,6 +11,18 @@ use crate::header::{METHOD, NAME, VERSION, as_text};
 ///
 /// Each value has one spelling, in printable ASCII: an integer is a plain decimal, and a string
 /// is in the Base64 form exactly when it cannot stand in a header as it is.
+///
+/// ```
+/// use mcp_header_guard::{Edit, Guard};
+///
+/// let guard = Guard::default();
+/// let mut storage = vec![0; guard.storage_len()];
+/// let headers = [("Content-Type", "application/json"), ("Mcp-Name", "=?base64?ZHJvcA==?=")];
+/// let body = br#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"drop"}}"#;
+/// let pass = guard.check("POST", &headers, body, &mut storage).unwrap();
+/// assert_eq!(pass.name(), Some("drop"));
+/// assert!(pass.edits().eq([Edit::Set("Mcp-Method", "tools/call"), Edit::Set("Mcp-Name", "drop")]));
+/// ```
 #[derive(Clone, Copy)]
 pub struct Pass<'a> {
     era: Option<Era>,

@@ -9,6 +9,18 @@ use crate::header::as_text;
 ///
 /// Send [`status`](Self::status) with [`reply`](Self::reply) as `application/json`, and an `Allow`
 /// header where [`allow`](Self::allow) has one.
+///
+/// ```
+/// use mcp_header_guard::Guard;
+///
+/// let guard = Guard::default();
+/// let mut storage = vec![0; guard.storage_len()];
+/// let headers = [("Content-Type", "application/json"), ("Mcp-Method", "tools/list")];
+/// let body = br#"{"jsonrpc":"2.0","id":7,"method":"ping"}"#;
+/// let refusal = guard.check("POST", &headers, body, &mut storage).unwrap_err();
+/// assert_eq!((refusal.status(), refusal.subject()), (400, Some("Mcp-Method")));
+/// assert!(refusal.reply().starts_with(r#"{"jsonrpc":"2.0","id":7,"error":{"code":-32020,"#));
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Refusal<'a> {
     pub(super) reason: Reason,

@@ -49,6 +49,14 @@ def test_risks_are_warnings(tmp_path):
         assert risk in warning
 
 
+def test_a_misspelled_keyword_is_a_warning(tmp_path):
+    tools = [mirroring(key, a={key: "A"}, b=string("B")) for key in ("X-MCP-Header", "x_mcp_header")]
+    printed = run("tools", "lint", save(tmp_path, *tools)).stdout
+    assert '"X-MCP-Header" is no annotation' in printed
+    assert '"x_mcp_header" is no annotation' in printed
+    assert printed.endswith("errors: 0, warnings: 2\n")
+
+
 def test_the_cors_list_names_each_header_once(tmp_path):
     catalog = save(tmp_path, tool("a", "Zone"), tool("b", "zone"), tool("c", "Area"))
     names = run("tools", "lint", "--cors", catalog).stdout.lower().rstrip("\n").split(", ")

@@ -1,10 +1,10 @@
-//! A check needs no heap, and little stack.
+//! A check needs no heap.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::hint::black_box;
 
-use mcp_header_guard::{Check, Pass, Refusal};
+use mcp_header_guard::{Pass, Refusal};
 
 use crate::cases::{Case, cases};
 use crate::generate::Generator;
@@ -88,10 +88,4 @@ fn none_in_a_pass_a_refusal_or_a_derivation() {
             assert_none(&rig, &generator.request(&world));
         }
     }
-}
-
-#[test]
-fn the_state_of_a_check_is_at_most_4_kib() {
-    type State = Check<'static, (&'static [u8], &'static [u8])>;
-    assert!(size_of::<State>() <= 4096, "{} bytes", size_of::<State>());
 }

@@ -62,9 +62,43 @@ fn annotations_outside_an_input_schema_are_reported() {
 }
 
 #[test]
-fn a_text_that_is_no_json_is_named_as_such() {
-    let error = ToolList::parse(b"// our tools\n[]").unwrap_err().to_string();
-    assert!(error.contains("neither JSON") && error.contains("// our tools"), "{error}");
+fn a_schema_that_powershell_cut_off_blocks_its_tool() {
+    for schema in [
+        r#""@{type=object; properties=}""#,
+        r#"{"properties":"@{region=; query=}"}"#,
+        r#"{"properties":{"region":"@{type=string; x-mcp-header=Region}"}}"#,
+        r#"{"properties":{"region":"System.Collections.Hashtable"}}"#,
+    ] {
+        let list = format!(r#"[{{"name":"t","inputSchema":{schema}}}]"#);
+        let list = ToolList::parse(list.as_bytes()).unwrap();
+        let problems: Vec<_> = list.problems().map(ToString::to_string).collect();
+        assert_reported(&problems, &["\"t\"", "ConvertTo-Json", "calls to it are refused"]);
+        let guard = Guard::new(Settings::default(), list.catalog());
+        assert_eq!(whole(&guard, &call("t", "{}")).code(), Some(INTERNAL_ERROR));
+    }
+    let (_, problems) = load(&tool("t", r#""a":{"default":"@{x=1}"},"b":"string""#));
+    assert!(problems.is_empty(), "{problems:?}");
+}
+
+#[test]
+fn an_error_names_its_cause() {
+    for (file, cause) in [
+        (&b"// our tools\n[]"[..], r#"neither JSON nor an SSE reply: it starts with "// our"#),
+        (b"\r\n", "is empty"),
+        (b"\xff\xfe[\0]\0", "not UTF-16"),
+        (b"data: []\n\ndata: [\n\n", "event 2 of the tool list is not valid JSON"),
+        (b"data: []\n\n[]", "line 3 lacks its `data:`"),
+        (br#"{"error":{"code":1,"message":"log in"}}"#, r#"error, not a tool list: "log in""#),
+    ] {
+        let error = ToolList::parse(file).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn of_members_with_one_name_the_last_counts() {
+    let (rig, problems) = load(&tool("t", &[marked("a", "First"), marked("a", "Last")].join(",")));
+    assert_eq!((enforced(&rig, "t", r#"{"a":"1"}"#), problems), (vec!["last".into()], vec![]));
 }
 
 #[test]
@@ -82,6 +116,8 @@ fn every_form_of_a_list_loads() {
         format!("[{both}]"),
         pages.join("\n"),
         pages.concat(),
+        pages.join("\u{feff}"),
+        format!("data: {}\n\n\u{feff}data: {}\n\n", pages[0], pages[1]),
         format!("[{}]", pages.join(",")),
         format!("[{},{}]", result(&one), result(&two)),
         format!("{}\n{}", response(&both), response(&two)),

@@ -127,9 +127,11 @@ fn find_marks(schema: Json, path: Option<Vec<Step>>, marks: &mut Vec<Mark>) {
         let token = token.to_ascii_lowercase();
         marks.push(Mark { token, path: path.clone(), declared: declared_type(schema) });
     }
-    let members = |keyword| schema.get(keyword).map(Json::members).unwrap_or_default();
+    // Of members with one name, the last counts.
+    let members =
+        |keyword| BTreeMap::from_iter(schema.get(keyword).map(Json::members).unwrap_or_default());
 
-    let properties: Vec<_> = members("properties").into_iter().map(|(key, _)| key).collect();
+    let properties: Vec<_> = members("properties").into_keys().collect();
     for (key, property) in members("properties") {
         let step = Step { key, properties: properties.clone() };
         find_marks(property, path.clone().map(|path| [path, vec![step]].concat()), marks);

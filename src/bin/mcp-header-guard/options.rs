@@ -18,19 +18,19 @@ pub struct GuardOptions {
     #[arg(long, value_name = "FILE")]
     pub tools: Option<PathBuf>,
 
-    /// Which requests get their missing headers from the body
+    /// Which requests get their missing headers from the body (default: legacy)
     #[arg(long, value_name = "off|legacy|all")]
     derive: Option<String>,
 
-    /// The modern protocol versions to accept
+    /// The modern protocol versions to accept (default: 2026-07-28)
     #[arg(long, value_name = "DATE,...")]
     versions: Option<String>,
 
-    /// What happens to a call of a tool that is not in the catalog
+    /// What happens to a call of a tool that is not in the catalog (default: pass)
     #[arg(long, value_name = "pass|reject")]
     unknown_tools: Option<String>,
 
-    /// The largest body, in bytes or as 512k or 16m
+    /// The largest body, in bytes or as 512k or 16m (default: 16m)
     #[arg(long, value_name = "SIZE")]
     body_limit: Option<String>,
 

@@ -163,9 +163,10 @@ impl ListedTool {
         let tool = raw::Object::of(json)?;
         let name = raw::string(tool.get("name")?)?.into();
         let root = tool.get_spelled("inputSchema", "input_schema");
-        let root = root.filter(|root| root.get().starts_with('{'));
         let mut schema = root.map(|root| Schema::read(&name, root)).unwrap_or_default();
-        if root.is_none() && json.get().contains(subschemas::KEYWORD) {
+        if root.is_none_or(|root| !root.get().starts_with('{'))
+            && json.get().contains(subschemas::KEYWORD)
+        {
             schema.problems.push(Problem::new(&name, ProblemKind::NoSchema));
         }
         Some(Self { name, json: json.get().into(), schema })

@@ -11,6 +11,8 @@ use sse_core::{SseDecoder, SseEvent};
 use super::raw;
 use crate::limits::MAX_TOOL_LIST_LEN;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// Why a text is no tool list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoadError(String);
@@ -34,33 +36,45 @@ pub fn for_each_tool(
             MAX_TOOL_LIST_LEN >> 20
         )));
     }
-    let text = str::from_utf8(bytes)
-        .map_err(|error| LoadError(format!("the tool list must be UTF-8: {error}")))?;
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let text = str::from_utf8(bytes).map_err(|error| {
+        LoadError(format!(
+            "the tool list must be saved as UTF-8, not UTF-16 or a code page: {error}"
+        ))
+    })?;
+    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
 
     let mut pages = Pages { visit, found: false, next_cursor: None };
-    if text.trim_ascii_start().starts_with(['{', '[']) {
-        pages.read_texts(text)?;
-    } else {
-        let events = event_data(text);
-        if events.is_empty() {
-            let start: String = text.trim_ascii_start().chars().take(20).collect();
-            return Err(LoadError(format!(
-                "the tool list is neither JSON nor an SSE reply: it starts with {start:?}"
-            )));
+    match text.trim_ascii_start().chars().next() {
+        None => return Err(LoadError("the tool list is empty".into())),
+        Some('{' | '[') => pages.read_texts(text, format_args!("the tool list"))?,
+        Some(_) => {
+            for (data, number) in event_data(text)?.iter().zip(1..) {
+                pages.read_texts(data, format_args!("event {number} of the tool list"))?;
+            }
         }
-        events.iter().try_for_each(|data| pages.read_texts(data))?;
     }
     if pages.found { Ok(pages.next_cursor) } else { Err(no_tools()) }
 }
 
 /// The data of each server-sent event. A saved stream may lack its last blank line.
-fn event_data(stream: &str) -> Vec<String> {
-    let stream = [stream, "\n\n"].concat();
+fn event_data(stream: &str) -> Result<Vec<String>, LoadError> {
+    let stream = stream.replace(&format!("\n{BYTE_ORDER_MARK}"), "\n") + "\n\n";
     let (mut decoder, mut rest) = (SseDecoder::with_limit(NonZeroUsize::MAX), stream.as_bytes());
     let data =
         |event| if let Ok(SseEvent::Message(event)) = event { Some(event.data) } else { None };
-    iter::from_fn(|| decoder.next(&mut rest)).filter_map(data).collect()
+    let events: Vec<_> = iter::from_fn(|| decoder.next(&mut rest)).filter_map(data).collect();
+    if events.is_empty() {
+        let start: String = stream.trim_ascii().chars().take(20).collect();
+        let cause = "the tool list is neither JSON nor an SSE reply";
+        return Err(LoadError(format!("{cause}: it starts with {start:?}")));
+    }
+    // The decoder passes over such a line, and so would lose a page.
+    match stream.lines().zip(1..).find(|(line, _)| line.trim_start().starts_with(['{', '['])) {
+        Some((_, number)) => Err(LoadError(format!(
+            "the tool list is an SSE reply, but the JSON on line {number} lacks its `data:`"
+        ))),
+        None => Ok(events),
+    }
 }
 
 struct Pages<F> {
@@ -70,21 +84,29 @@ struct Pages<F> {
 }
 
 impl<F: FnMut(&RawValue)> Pages<F> {
-    fn read_texts(&mut self, texts: &str) -> Result<(), LoadError> {
-        for value in serde_json::Deserializer::from_str(texts).into_iter::<&RawValue>() {
-            let value = value
-                .map_err(|error| LoadError(format!("the tool list is not valid JSON: {error}")))?;
-            let Some(items) = raw::array(value) else {
-                self.read_message(value)?;
-                continue;
-            };
-            self.found |= items.is_empty();
-            for item in items {
-                match raw::array(item) {
-                    Some(tools) => self.read_tools(&tools, None),
-                    None if is_message(item) => self.read_message(item)?,
-                    None => self.read_tools(&[item], None),
-                }
+    /// Files that were joined may each have brought a byte order mark.
+    fn read_texts(&mut self, mut texts: &str, place: fmt::Arguments<'_>) -> Result<(), LoadError> {
+        let values_in = |texts| serde_json::Deserializer::from_str(texts).into_iter();
+        let mut values = values_in(texts);
+        while let Some(value) = values.next() {
+            let invalid = |error| LoadError(format!("{place} is not valid JSON: {error}"));
+            self.read_value(value.map_err(invalid)?)?;
+            let rest = texts[values.byte_offset()..].trim_ascii_start();
+            if let Some(next_file) = rest.strip_prefix(BYTE_ORDER_MARK) {
+                (texts, values) = (next_file, values_in(next_file));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_value(&mut self, value: &RawValue) -> Result<(), LoadError> {
+        let Some(items) = raw::array(value) else { return self.read_message(value) };
+        self.found |= items.is_empty();
+        for item in items {
+            match raw::array(item) {
+                Some(tools) => self.read_tools(&tools, None),
+                None if is_message(item) => self.read_message(item)?,
+                None => self.read_tools(&[item], None),
             }
         }
         Ok(())

@@ -30,6 +30,8 @@ pub enum ProblemKind {
     Unreachable,
     /// The property's type is not `string`, `integer` or `boolean`.
     InvalidType,
+    /// PowerShell saved a part of the schema as a string. Calls are refused.
+    Flattened,
     /// A key on the annotation's path has a lone surrogate. Calls are refused.
     LoneSurrogate,
     /// The definition passes a limit of the guard, or conflicts with another. Calls are refused.
@@ -68,7 +70,10 @@ impl Problem {
     /// Whether the guard refuses calls to the tool for it. Any other problem makes the
     /// definition invalid for clients.
     pub fn blocks_calls(&self) -> bool {
-        matches!(self.kind, ProblemKind::LoneSurrogate | ProblemKind::Unenforceable(_))
+        matches!(
+            self.kind,
+            ProblemKind::Flattened | ProblemKind::LoneSurrogate | ProblemKind::Unenforceable(_)
+        )
     }
 }
 
@@ -85,6 +90,7 @@ impl fmt::Display for ProblemKind {
             Self::InvalidType => {
                 "x-mcp-header must be on a property whose type is string, integer or boolean, and not a list"
             }
+            Self::Flattened => "ConvertTo-Json without -Depth 100 has cut off a part of the schema",
             Self::LoneSurrogate => "the name of an annotated property has a lone surrogate",
             Self::Unenforceable(error) => error.message(),
         })

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::problem::{Problem, ProblemKind};
 use super::raw;
-use super::subschemas::{KEYWORD, Route, Subschema, Subschemas};
+use super::subschemas::{FLATTENED, KEYWORD, Route, Subschema, Subschemas};
 use super::tree::{Tree, Value};
 use crate::ParamType;
 use crate::catalog::definition::is_token;
@@ -60,13 +60,18 @@ impl Schema {
     pub fn read(tool: &Arc<str>, json: &RawValue) -> Self {
         let mut schema = Self::default();
         // Most schemas can be passed over unread. An escape could spell the keyword too.
-        if !json.get().contains(KEYWORD) && !json.get().contains("\\u00") {
+        if ![KEYWORD, "\\u00"].iter().chain(&FLATTENED).any(|sign| json.get().contains(sign)) {
             return schema;
         }
         let tree = Tree::of(json);
         let all = Subschemas::of(tree.root());
-        let annotated =
-            all.0.iter().filter_map(|marked| Some((marked, string(marked.keywords.get(KEYWORD)?))));
+        if all.has_lost_some {
+            schema.problems.push(Problem::new(tool, ProblemKind::Flattened));
+        }
+        let annotated = all
+            .kept
+            .iter()
+            .filter_map(|marked| Some((marked, string(marked.keywords.get(KEYWORD)?))));
         let mut uses = HashMap::new();
         for token in annotated.clone().filter_map(|(_, token)| token) {
             *uses.entry(token.to_ascii_lowercase()).or_insert(0) += 1;
@@ -147,12 +152,12 @@ fn twins<'s, 't>(
     keys_by_parent.into_iter().flat_map(move |(parent, mut keys)| {
         keys.dedup();
         let folded: HashSet<String> = keys.iter().map(|key| fold(key).collect()).collect();
-        let steps = all.0[parent].steps().into_iter();
+        let steps = all.kept[parent].steps().into_iter();
         let twins = steps.filter(move |step| {
             step.route == Route::Property
                 && !keys.contains(&&step.label)
                 && folded.contains(&fold(&step.label).collect::<String>())
         });
-        twins.map(move |twin| all.path(&all.0[parent]).into_iter().chain([twin.label]).collect())
+        twins.map(move |twin| all.path(&all.kept[parent]).into_iter().chain([twin.label]).collect())
     })
 }

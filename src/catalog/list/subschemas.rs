@@ -5,10 +5,15 @@ use std::sync::Arc;
 use std::vec::Vec;
 use std::{format, iter};
 
+use serde_json::value::RawValue;
+
 use super::raw::Object;
 use super::tree::Value;
 
 pub const KEYWORD: &str = "x-mcp-header";
+
+/// How the strings start that PowerShell's `ConvertTo-Json` writes for objects past its depth.
+pub const FLATTENED: [&str; 2] = ["\"@{", "\"System.Collections."];
 
 /// Keywords that map names to subschemas, beside `properties`.
 const NAMED_SUBSCHEMAS: [&str; 5] =
@@ -25,8 +30,12 @@ const SUBSCHEMAS: [&str; 16] = [
 /// The characters of a path that a report shows.
 const SHOWN_CHARS: usize = 200;
 
-/// In the order of the text, from the root.
-pub struct Subschemas<'t>(pub Vec<Subschema<'t>>);
+pub struct Subschemas<'t> {
+    /// In the order of the text, from the root.
+    pub kept: Vec<Subschema<'t>>,
+    /// Whether one was [`FLATTENED`], and any annotation in it lost.
+    pub has_lost_some: bool,
+}
 
 pub struct Subschema<'t> {
     pub keywords: Object<'t, Value<'t>>,
@@ -55,25 +64,25 @@ pub struct Step<'t> {
 
 impl<'t> Subschemas<'t> {
     pub fn of(root: Value<'t>) -> Self {
-        let mut kept = Self(Vec::new());
+        let (mut kept, mut has_lost_some) = (Vec::<Subschema<'_>>::new(), false);
         let mut waiting = Vec::from([(Step::new("", Route::Property, root), 0, 0)]);
         while let Some((Step { label, route, to }, parent, depth)) = waiting.pop() {
-            let Some(keywords) = to.object() else { continue };
-            kept.drop_dead_ends(parent + 1);
-            let route = kept.0.get(parent).map_or(route, |parent| parent.route.max(route));
+            let Some(keywords) = to.object() else {
+                let text = to.leaf().map_or("", RawValue::get);
+                has_lost_some |= FLATTENED.iter().any(|start| text.starts_with(start));
+                continue;
+            };
+            // Those after the parent have been walked, so the last is a dead end unless annotated.
+            while kept.len() > parent + 1
+                && kept.pop_if(|last| last.keywords.get(KEYWORD).is_none()).is_some()
+            {}
+            let route = kept.get(parent).map_or(route, |parent| parent.route.max(route));
             let subschema = Subschema { keywords, label, route, parent, depth };
             let steps = subschema.steps().into_iter().rev();
-            waiting.extend(steps.map(|step| (step, kept.0.len(), depth + 1)));
-            kept.0.push(subschema);
+            waiting.extend(steps.map(|step| (step, kept.len(), depth + 1)));
+            kept.push(subschema);
         }
-        kept
-    }
-
-    /// All that is below the subschemas from `first` on has been walked.
-    fn drop_dead_ends(&mut self, first: usize) {
-        while self.0.len() > first
-            && self.0.pop_if(|last| last.keywords.get(KEYWORD).is_none()).is_some()
-        {}
+        Self { kept, has_lost_some }
     }
 
     /// A subschema and those above it, less the root.
@@ -81,7 +90,7 @@ impl<'t> Subschemas<'t> {
         &'s self,
         of: &'s Subschema<'t>,
     ) -> impl Iterator<Item = &'s Subschema<'t>> {
-        iter::successors(Some(of), |child| self.0.get(child.parent)).take(of.depth)
+        iter::successors(Some(of), |child| self.kept.get(child.parent)).take(of.depth)
     }
 
     pub fn path(&self, to: &Subschema<'t>) -> Vec<Arc<str>> {
@@ -109,9 +118,11 @@ impl<'t> Subschema<'t> {
             if SUBSCHEMAS.contains(&keyword) {
                 let each = value.array().unwrap_or_else(|| [value].into());
                 steps.extend(each.into_iter().map(|to| Step::new(keyword, Route::Keyword, to)));
-            } else if (keyword == "properties" || NAMED_SUBSCHEMAS.contains(&keyword))
-                && let Some(named) = value.object()
-            {
+            } else if keyword == "properties" || NAMED_SUBSCHEMAS.contains(&keyword) {
+                let Some(named) = value.object() else {
+                    steps.push(Step::new(keyword, Route::Keyword, value));
+                    continue;
+                };
                 steps.extend(named.members().into_iter().map(|(name, to)| match name.exact() {
                     _ if keyword != "properties" => {
                         Step::new(&format!("{keyword}.{}", name.lossy()), Route::Keyword, to)

@@ -18,7 +18,8 @@ pub fn read_headers(arguments: &[String]) -> Result<HeaderMap> {
             add(&mut headers, argument).with_context(|| format!("-H number {position}"))?;
             continue;
         };
-        let text = std::fs::read_to_string(path).with_context(|| path.to_owned())?;
+        let text = String::from_utf8(std::fs::read(path).with_context(|| path.to_owned())?)
+            .with_context(|| format!("{path} must be saved as UTF-8, not UTF-16 or a code page"))?;
         for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
             if !line.trim().is_empty() {
                 add(&mut headers, line).with_context(|| format!("{path}, line {number}"))?;

@@ -14,6 +14,8 @@ use crate::{Status, options};
 const STANDARD_HEADERS: &str = "Authorization, Content-Type, Last-Event-ID, \
     MCP-Protocol-Version, Mcp-Method, Mcp-Name, Mcp-Session-Id";
 
+const KEYWORD: &str = r#""x-mcp-header""#;
+
 /// Shows each tool's headers, and each invalid or risky annotation
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,6 +56,9 @@ fn report(list: &ToolList) -> Vec<String> {
     for tool in list.tools() {
         let none = if tool.annotations().is_empty() { ": no Mcp-Param-* headers" } else { "" };
         lines.push(format!("{}{none}", tool.name()));
+        warnings.extend(misspelled_keyword(tool).map(|key| {
+            format!("warning: tool {:?}: {key} is no annotation; write {KEYWORD}", tool.name())
+        }));
         for annotation in tool.annotations() {
             let (header, path) = (header(annotation), annotation.path().join("."));
             let declared = format!("{:?}", annotation.declared()).to_lowercase();
@@ -70,6 +75,14 @@ fn report(list: &ToolList) -> Vec<String> {
         warnings.len()
     );
     lines.into_iter().chain(warnings).chain(errors).chain([summary]).collect()
+}
+
+/// JSON Schema ignores a keyword that it does not know, and so must the guard.
+fn misspelled_keyword(tool: &ListedTool) -> Option<&str> {
+    let plain = tool.json().to_ascii_lowercase().replace('_', "-");
+    let mut found =
+        plain.match_indices(KEYWORD).map(|(at, _)| &tool.json()[at..at + KEYWORD.len()]);
+    found.find(|&spelled| spelled != KEYWORD)
 }
 
 fn risks(annotation: &ListedAnnotation, tool: &ListedTool) -> impl Iterator<Item = String> {
