@@ -78,9 +78,10 @@ impl ToolsFile {
         }
 
         let stamp = stamp.is_settled().then_some(stamp);
-        let mut bytes = Vec::new();
         // One byte more lets the parser see that the file is over the limit.
-        File::open(&self.path)?.take(MAX_TOOL_LIST_LEN as u64 + 1).read_to_end(&mut bytes)?;
+        let most = MAX_TOOL_LIST_LEN as u64 + 1;
+        let mut bytes = Vec::with_capacity(metadata.len().min(most) as usize);
+        File::open(&self.path)?.take(most).read_to_end(&mut bytes)?;
         self.settled = stamp;
         Ok(Some(bytes))
     }

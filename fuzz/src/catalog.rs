@@ -49,7 +49,10 @@ fn outline(list: &ToolList) -> Vec<impl PartialEq + std::fmt::Debug> {
 fn is_known_to_reference(tool: &ListedTool) -> bool {
     let repeated = ProblemKind::Unenforceable(mcp_header_guard::DefinitionError::RepeatedTool);
     Json(tool.json()).get("input_schema").is_none()
-        && tool.problems().iter().all(|problem| ![repeated, ProblemKind::Flattened].contains(&problem.kind()))
+        && tool
+            .problems()
+            .iter()
+            .all(|problem| ![repeated, ProblemKind::Flattened].contains(&problem.kind()))
 }
 
 fn assert_enforced(tool: &ListedTool) {

@@ -19,7 +19,7 @@ pub enum Route {
 pub struct Framing<'a> {
     content_type: &'a [u8],
     content_types: usize,
-    pub content_length: Option<u64>,
+    content_length: Option<u64>,
     /// A content coding other than `identity`.
     encoding: Option<&'a [u8]>,
     /// An `Mcp-*` header that `Connection` names.

@@ -1,6 +1,5 @@
 //! The memory that a caller lends to a check: how much is needed, and what goes where.
 
-use super::http::Framing;
 use super::mirrors::{Mirrors, Slot};
 use crate::header::is_mcp_header;
 use crate::limits::{MAX_REPLY_LEN, MAX_VALUE_LEN};
@@ -10,7 +9,7 @@ use crate::{Guard, Header};
 /// A value is kept as text, in the Base64 form, and in a pass's list.
 const SPACE_FOR_VALUE: usize = 3 * MAX_VALUE_LEN;
 
-/// By how much a value can outgrow four times its share of the body, or three times its header.
+/// By how much a value can outgrow three times its header.
 const SLACK: usize = 48;
 
 pub struct Storage<'a> {
@@ -81,12 +80,8 @@ pub fn len_for(guard: &Guard<'_>, headers: &[impl Header]) -> usize {
         true => derivable_values(guard),
         false => usize::from(!mirrors.get(Slot::METHOD).has_text()),
     };
-    let body_len = Framing::of(headers)
-        .content_length
-        .and_then(|len| usize::try_from(len).ok())
-        .unwrap_or(usize::MAX);
-    let derived =
-        (values * SPACE_FOR_VALUE).min(body_len.saturating_mul(4).saturating_add(values * SLACK));
+    // `Content-Length` would narrow this down, but no verdict may rest on its being true.
+    let derived = values * SPACE_FOR_VALUE;
 
     let sent = headers.iter().filter(|header| is_mcp_header(header.name()));
     let respelled = sent.map(|header| 3 * header.value().len().min(MAX_VALUE_LEN) + SLACK);

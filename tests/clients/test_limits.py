@@ -3,6 +3,7 @@
 The caps are generous for linear work, and far too tight for any other.
 """
 
+import os
 import resource
 
 import pytest
@@ -44,9 +45,31 @@ def test_body(check):
     assert "the limit is 16777216 bytes" in check(call("t").padded(16 * MIB + 1), 1)
 
 
-def test_a_declared_body_of_a_tebibyte():
-    head = wire.head(call("t"), ("Content-Length", TEBIBYTE)).decode()
-    assert "the limit is 16777216 bytes" in capped("check", "-", input=head, status=1).stdout
+@pytest.mark.parametrize(
+    ("start", "status", "named"),
+    [
+        (wire.head(call("t"), ("Content-Length", TEBIBYTE)), 1, "16777216 bytes"),
+        (wire.head(call("t"), ("Accept", "*/*")), 1, "16777216 bytes"),
+        (wire.head(call("t"), ("Transfer-Encoding", "chunked")) + b"ffffffffff\r\n", 2, "body limit"),
+        (b"POST /mcp HTTP/1.1\r\nMcp-Name: ", 2, "body limit"),
+    ],
+    ids=["declared", "undeclared", "chunked", "header"],
+)
+def test_a_request_of_a_tebibyte(tmp_path, start, status, named):
+    sparse = tmp_path / "request.http"
+    sparse.write_bytes(start)
+    os.truncate(sparse, TEBIBYTE)
+    done = capped("check", sparse, status=status)
+    assert named in done.stdout + done.stderr
+
+
+def test_a_tool_list_without_end():
+    done = capped("check", "--tools", "/dev/zero", "-", input="", status=2)
+    assert "larger than 64 MiB" in done.stderr
+
+
+def test_a_message_without_end():
+    assert "body limit of 16777216 bytes" in capped("headers", "/dev/zero", status=2).stderr
 
 
 def test_nesting(check):
@@ -99,13 +122,9 @@ def test_a_tool_past_a_limit_is_blocked(check, schema_with, limit, far_past, nam
         assert named in printed
 
 
-def test_nesting_among_subschemas(check):
-    def catalog(levels):
-        return listed(tool('{"not":' * levels + ANNOTATED + "}" * levels))
-
-    assert "pass" in check(call("t"), 0, catalog(1024))
-    for levels in (1025, 10_000):
-        assert "1,024 levels" in check(call("t"), 1, catalog(levels))
+def test_subschemas_may_nest_to_any_depth(check):
+    printed = check(call("t"), 0, listed(tool('{"not":' * 100_000 + ANNOTATED + "}" * 100_000)))
+    assert "through `properties` alone" in printed
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -1,112 +1,10 @@
-//! Settings, static catalogs, derived headers, and calls in the wrong order.
+//! Derived headers, storage, and calls in the wrong order.
 
-use mcp_header_guard::{
-    Annotation, Catalog, Definition, DefinitionError, Guard, Outcome, ParamType, Reason, Settings,
-};
+use mcp_header_guard::{Catalog, Guard, Outcome, Reason, Settings};
 
-use crate::allocation::allocations_in;
 use crate::cases::{Case, cases};
 use crate::prelude::*;
-use crate::rig::{Answer, whole};
-
-#[test]
-fn settings_refuse_what_they_cannot_honour() {
-    let fields = |count: usize| (0..count).map(|n| format!("m{n}=f{n},")).collect::<String>();
-    for (name, value) in [
-        ("colour", "red"),
-        ("derive", ""),
-        ("derive", "on"),
-        ("unknown_tools", "deny"),
-        ("versions", ""),
-        ("versions", "2026-07-28,2025-11-25"),
-        ("body_limit", "-1"),
-        ("body_limit", "1.5m"),
-        ("body_limit", "16x"),
-        ("body_limit", "18014398509481984k"),
-        ("named_methods", "jobs/get"),
-        ("named_methods", "jobs/get="),
-        ("named_methods", "tools/call=uri"),
-        ("named_methods", "jobs/get=Name"),
-        ("named_methods", &fields(6)),
-    ] {
-        assert!(Settings::default().set(name, value).is_err(), "{name} {value}");
-    }
-    let mut settings = Settings::default();
-    for (value, bytes) in [("100", 100), ("512k", 512 << 10), (" 16M\r\n", 16 << 20)] {
-        settings.set("body_limit", value).unwrap();
-        assert_eq!(settings.max_body_len(), bytes);
-    }
-    let named_methods = (0..5).map(|n| (format!("m{n}"), format!("f{n}"))).collect();
-    let rig = Rig::new(Config { named_methods, ..Config::default() });
-    rig.yields(legacy("m4", r#""f3":"a","f4":"b""#), "mcp-name", "b");
-}
-
-const fn string<'a>(token: &'a str, path: &'a [&'a str]) -> Annotation<'a> {
-    Annotation::new(token, path, ParamType::String)
-}
-
-/// The tools of tests/cases/tools.json.
-static TOOLS: [Definition; 7] = [
-    Definition::new("ping_host", &[]),
-    Definition::new(
-        "run_query",
-        &[
-            string("Region", &["region"]),
-            Annotation::new("Shard", &["shard"], ParamType::Integer),
-            Annotation::new("Dry-Run", &["dry_run"], ParamType::Boolean),
-        ],
-    ),
-    Definition::new(
-        "deploy",
-        &[
-            string("Zone", &["target", "zone"]),
-            string("Odd", &["target", "a.b/c"]),
-            string("Method", &["method"]),
-            Annotation::new("Size", &["größe"], ParamType::Integer),
-        ],
-    ),
-    Definition::new("twins", &[string("Key", &["key"])]).with_twins(&[&["Key"]]),
-    Definition::new(
-        "nullable",
-        &[string("Owner", &["owner"]), Annotation::new("Team", &["team"], ParamType::Integer)],
-    ),
-    Definition::new("awkward", &[string("A-B", &["a"]), string("A_B", &["b"])]),
-    Definition::new("検索", &[string("Lang", &["lang"])]),
-];
-
-#[test]
-fn a_static_catalog_needs_no_heap_and_answers_like_a_loaded_one() {
-    let mut memory = vec![0xaa; Catalog::memory_len(&TOOLS)];
-    let build =
-        || drop(Guard::new(Settings::default(), Catalog::build(&TOOLS, &mut memory).unwrap()));
-    assert_eq!(allocations_in(build), 0);
-
-    let catalog = Catalog::build(&TOOLS, &mut memory).unwrap();
-    for Case { rig, request, .. } in cases() {
-        let guard = Guard::new(rig.guard().settings().clone(), catalog.clone());
-        assert_eq!(whole(&guard, &request), whole(rig.guard(), &request));
-    }
-}
-
-#[test]
-fn a_static_catalog_refuses_bad_definitions_and_short_memory() {
-    let error = |tools: &[Definition]| Catalog::build(tools, &mut [0; 8192]).err();
-    for (annotations, expected) in [
-        (&[string("a b", &["a"])][..], DefinitionError::InvalidToken),
-        (&[string("A", &["a"]), string("a", &["b"])], DefinitionError::RepeatedToken),
-        (&[string("A", &["a"]), string("B", &["a"])], DefinitionError::RepeatedPath),
-        (&[string("A", &[])], DefinitionError::PathLength),
-        (&[string("A", &["a"; 17])], DefinitionError::PathLength),
-        (&[string("A", &["a"]); 33], DefinitionError::TooManyAnnotations),
-    ] {
-        assert_eq!(error(&[Definition::new("t", annotations)]), Some(expected));
-    }
-    assert_eq!(error(&[TOOLS[0]; 2]), Some(DefinitionError::RepeatedTool));
-    for length in 0..Catalog::memory_len(&TOOLS) {
-        let error = Catalog::build(&TOOLS, &mut vec![0; length]).err();
-        assert_eq!(error, Some(DefinitionError::OutOfMemory), "{length}");
-    }
-}
+use crate::rig::{Answer, stream, whole};
 
 #[test]
 fn headers_made_for_a_body_pass_with_it() {
@@ -147,6 +45,63 @@ fn too_little_storage_changes_no_answer_but_into_a_refusal() {
                 "{length}: {answer:?}"
             );
         }
+    }
+}
+
+#[test]
+fn the_storage_for_a_request_does_not_trust_its_content_length() {
+    let arguments = format!(r#"{{"region":"{}"}}"#, "é".repeat(3000));
+    let request = legacy_call("run_query", &arguments).with("Content-Length", "1");
+    assert_eq!(Rig::default().agree(&request, &[100]).code(), None);
+}
+
+#[test]
+fn the_storage_for_a_modern_request_is_small() {
+    let rig = Rig::default();
+    assert!(rig.guard().storage_len_for(&ping().headers) < 4096);
+    assert!(Guard::default().storage_len() <= 84 << 10);
+}
+
+#[test]
+fn headers_that_grow_when_respelled_fit_their_storage() {
+    let rig = Rig::default();
+    for length in [1, 500, 6000] {
+        let value = format!("a\t{}", "b".repeat(length));
+        let arguments = json!({ "region": value }).to_string();
+        let request = call("run_query", &arguments).with("Mcp-Param-Region", &value);
+        assert_eq!(rig.agree(&request, &[100]).code(), None);
+    }
+}
+
+#[test]
+fn a_pass_lists_the_headers_that_its_tool_declares() {
+    let rig = Rig::default();
+    let mut storage = vec![0; rig.guard().storage_len()];
+    let mut declared = |request: Request| -> Vec<String> {
+        let pass = stream(rig.guard(), &request, &[], &mut storage).unwrap();
+        pass.declared().map(String::from).collect()
+    };
+    let of_query = ["Mcp-Param-Region", "Mcp-Param-Shard", "Mcp-Param-Dry-Run"];
+    assert_eq!(declared(call("run_query", "{}")), of_query);
+    // Until the method comes, the name is taken for that of a tool.
+    let prompt = r#"{"params":{"name":"run_query"},"method":"prompts/get","jsonrpc":"2.0"}"#;
+    assert!(declared(post(prompt)).is_empty());
+}
+
+#[test]
+fn a_body_in_the_usual_order_is_read_once() {
+    let rig = Rig::default();
+    for request in [
+        legacy_call("run_query", r#"{"region":"eu"}"#),
+        legacy_call("ping_host", "{}").with("Mcp-Param-Region", "eu"),
+        legacy("tools/call", r#""arguments":{},"name":"ping_host""#),
+        legacy("resources/read", r#""uri":"a""#),
+        post(r#"{"params":{"name":"ping_host"},"method":"tools/call","jsonrpc":"2.0"}"#),
+    ] {
+        let mut storage = vec![0; rig.guard().storage_len()];
+        let mut check = rig.guard().begin("POST", &request.headers, &mut storage).unwrap();
+        check.feed(&request.body).unwrap();
+        assert!(matches!(check.finish(), Outcome::Pass(_)), "{request:?}");
     }
 }
 

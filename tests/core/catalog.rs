@@ -1,6 +1,6 @@
 //! Loading catalogs, and the rules on annotations.
 
-use mcp_header_guard::{Guard, Settings, ToolList};
+use mcp_header_guard::{Guard, ListedTool, Settings, ToolList};
 
 use crate::prelude::*;
 use crate::reference::catalog::{SCHEMA_KEYWORDS, SCHEMA_MAP_KEYWORDS};
@@ -88,11 +88,46 @@ fn an_error_names_its_cause() {
         (b"\xff\xfe[\0]\0", "not UTF-16"),
         (b"data: []\n\ndata: [\n\n", "event 2 of the tool list is not valid JSON"),
         (b"data: []\n\n[]", "line 3 lacks its `data:`"),
-        (br#"{"error":{"code":1,"message":"log in"}}"#, r#"error, not a tool list: "log in""#),
+        (
+            br#"{"result":null,"error":{"code":1,"message":"log in"}}"#,
+            r#"error, not a tool list: "log in""#,
+        ),
     ] {
         let error = ToolList::parse(file).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_list_may_have_64_mib() {
+    let mut list = vec![b' '; 64 << 20];
+    list[..2].copy_from_slice(b"[]");
+    assert!(ToolList::parse(&list).is_ok());
+    list.push(b' ');
+    assert!(ToolList::parse(&list).unwrap_err().to_string().contains("larger than 64 MiB"));
+}
+
+#[test]
+fn a_listed_tool_tells_what_its_server_wrote() {
+    let tools = [
+        tool("valid", r#""a":{"type":"string","default":"","x-mcp-heade\u0072":"A"}"#),
+        tool("invalid", &[marked("a", "A"), marked("b", "")].join(",")),
+        tool("blocked", &[marked("a", "A"), marked(r"b\ud800", "B")].join(",")),
+        // The members of a response do not make a tool one.
+        plain_tool("odd").replacen('{', r#"{"result":1,"#, 1),
+    ];
+    let list = ToolList::parse(format!("[{}]", tools.join(",")).as_bytes()).unwrap();
+    assert!(list.tools().iter().map(ListedTool::json).eq(&tools));
+    let facts = list.tools().iter().map(|tool| {
+        (tool.name(), tool.is_invalid(), tool.is_blocked(), tool.annotations()[0].has_default())
+    });
+    assert!(facts.eq([
+        ("valid", false, false, true),
+        ("invalid", true, false, false),
+        ("blocked", false, true, false),
+        ("odd", false, false, false),
+    ]));
+    assert!(list.tools()[2].problems()[0].property().starts_with("b\u{fffd}"));
 }
 
 #[test]
@@ -345,6 +380,18 @@ fn a_tool_may_declare_64_look_alikes() {
     assert!(problems.is_empty(), "{problems:?}");
     assert_eq!(enforced(&rig, "t", r#"{"a":"1","a\u00000":2,"a\u000063":3}"#), ["a"]);
     rig.refuses(legacy_call("t", r#"{"a":"1","a\u000064":2}"#), INVALID_REQUEST);
+}
+
+/// The Kelvin sign takes three bytes for the one of `k`.
+#[test]
+fn the_longest_look_alike_of_a_long_key_is_found() {
+    let (rig, _) = load(&tool("t", &marked(&"k".repeat(500), "A")));
+    let arguments = format!(r#"{{"{}":"1"}}"#, "\u{212a}".repeat(500));
+    rig.refuses(legacy_call("t", &arguments), INVALID_REQUEST);
+
+    let named_methods = vec![("m".into(), "k".repeat(64))];
+    let rig = Rig::new(Config { named_methods, ..Config::default() });
+    rig.refuses(legacy("m", &format!(r#""{}":"1""#, "\u{212a}".repeat(64))), INVALID_REQUEST);
 }
 
 #[test]

@@ -15,6 +15,8 @@ mod requests;
 mod rig;
 mod rules;
 mod scanner;
+mod settings;
+mod static_catalog;
 #[cfg(feature = "tower")]
 mod tower;
 

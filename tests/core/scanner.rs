@@ -1,6 +1,9 @@
 //! Exhaustive checks of the byte classes, against the reference.
 
+use mcp_header_guard::Reason;
+
 use crate::prelude::*;
+use crate::rig::whole;
 
 /// A notification whose params hold `value`, moved to the right by `padding`.
 fn holding(value: &[u8], padding: usize) -> Request {
@@ -128,6 +131,49 @@ fn runs_that_outlast_a_block() {
         ] {
             let value = [before, &unit.repeat(length), after].concat();
             rig.agree(&holding(value.as_bytes(), 0), &[length / 2]);
+        }
+    }
+}
+
+/// Blocks of plain text and of prose are skipped, each by a test of its own.
+#[test]
+fn whatever_crosses_the_edge_of_a_skipped_block() {
+    let rig = Rig::default();
+    for (first, rest) in [("x", "x"), ("é", "x"), ("é", "é"), (r"é\n", r"x\n")] {
+        for odd in
+            [&br"\\"[..], br#"\""#, br"\x", br"\u12", br"\u1234", b"\xe4\xb8", b"\xf0\x9f\x98\x80"]
+        {
+            let (before, after) = (first.repeat(600 / first.len()), rest.repeat(600));
+            let string = [b"\"", before.as_bytes(), odd, after.as_bytes(), b"\""].concat();
+            for padding in 0..256 {
+                rig.agree(&holding(&string, padding), &[]);
+            }
+        }
+    }
+}
+
+/// Short texts are compared a word at a time, and the words overlap in a way that the length sets.
+#[test]
+fn each_byte_of_a_name_counts_at_each_length() {
+    let rig = Rig::default();
+    for length in 1..=66 {
+        let request = call(&"a".repeat(length), "{}");
+        for at in 0..length {
+            // Two changes at one place in their words must not cancel out.
+            for places in [
+                vec![at],
+                vec![at, length - 1 - at],
+                vec![at, (at + length - 8.min(length)) % length],
+            ] {
+                for (byte, reason) in
+                    [(b'b', Reason::HeaderMismatch), (0x7f, Reason::HeaderMalformed)]
+                {
+                    let mut name = vec![b'a'; length];
+                    places.iter().for_each(|&at| name[at] = byte);
+                    let answer = whole(rig.guard(), &request.clone().set("Mcp-Name", name));
+                    assert_eq!(answer.reason, Some(reason), "{length}: {places:?}");
+                }
+            }
         }
     }
 }

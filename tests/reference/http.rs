@@ -10,7 +10,9 @@ use super::{Config, Derive, Fault, INVALID_REQUEST, Request, require};
 pub(super) fn check(config: &Config, request: &Request) -> Result<(), Fault> {
     let headers = Headers(&request.headers);
     let declared = headers.lines("content-length").into_iter();
-    let declared = declared.filter_map(|line| str::from_utf8(line).ok()?.parse::<u128>().ok());
+    let declared = declared.filter(|line| !line.is_empty() && line.iter().all(u8::is_ascii_digit));
+    let declared =
+        declared.map(|digits| str::from_utf8(digits).unwrap().parse().unwrap_or(u128::MAX));
     let length = declared.fold(request.body.len() as u128, u128::max);
 
     let allowed = match &*request.method {
@@ -26,7 +28,7 @@ pub(super) fn check(config: &Config, request: &Request) -> Result<(), Fault> {
     }
 
     let json = matches!(headers.lines("content-type")[..], [line] if is_utf8_json(line));
-    let codings = headers.list("content-encoding");
+    let codings = headers.lines("content-encoding");
     let plain = codings.iter().all(|coding| coding.eq_ignore_ascii_case(b"identity"));
     require(json && plain, Fault(415, -32600))?;
 

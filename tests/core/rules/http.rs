@@ -59,6 +59,7 @@ fn content_type() {
         "application/json; charset=utf-88",
         "application/json; charset*=''utf-7",
         "application/json; charset=\"utf-8",
+        "application/json; note=\"\x01\"",
         "application/json; charset=\"utf-8\"x",
         "application/json; charset=utf-8; charset=utf-7",
         "application/json; charset=utf-7; charset=utf-8",
@@ -75,7 +76,7 @@ fn content_encoding() {
     let rig = Rig::default();
     let identity = || ping().with("content-encoding", " Identity ");
     rig.passes(identity());
-    for value in ["gzip", "", "identity, gzip", "gzip,identity", "identityx"] {
+    for value in ["gzip", "", "identity,identity", "identity, gzip", "gzip,identity", "identityx"] {
         rig.refuses_with(ping().with("Content-Encoding", value), 415, INVALID_REQUEST);
         rig.refuses_with(identity().with("Content-Encoding", value), 415, INVALID_REQUEST);
     }
@@ -110,6 +111,12 @@ fn body_limit() {
     let limited = |body_limit| Rig::new(Config { body_limit, ..Config::default() });
     limited(length).passes(ping());
     limited(length).passes(ping().with("Content-Length", length.to_string()));
+
+    limited(length).refuses_with(
+        ping().with("Content-Length", "9".repeat(60)),
+        413,
+        INVALID_REQUEST,
+    );
 
     let rig = limited(length - 1);
     rig.refuses_with(ping(), 413, INVALID_REQUEST);

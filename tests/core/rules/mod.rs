@@ -5,6 +5,7 @@ mod arguments;
 mod envelope;
 mod http;
 mod json;
+mod messages;
 mod names;
 mod version;
 mod yields;

@@ -128,3 +128,17 @@ fn notifications() {
     rig.passes(ping().edit(r#""id":7,"#, ""));
     rig.refuses(modern("notifications/progress", "").without("Mcp-Method"), MISMATCH);
 }
+
+#[test]
+fn only_a_day_of_the_calendar_is_a_legacy_version() {
+    let rig = Rig::default();
+    let days = |year: u32, month: u32| {
+        let dated = |day| {
+            legacy("ping", "").with("MCP-Protocol-Version", format!("{year}-{month:02}-{day:02}"))
+        };
+        (0..33).filter(|&day| rig.agree(&dated(day), &[]).code().is_none()).count()
+    };
+    let months: Vec<_> = (0..14).map(|month| days(2025, month)).collect();
+    assert_eq!(months, [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0]);
+    assert_eq!([1900, 2000, 2024].map(|year| days(year, 2)), [28, 29, 29]);
+}

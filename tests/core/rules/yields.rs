@@ -82,38 +82,6 @@ fn the_id_is_echoed_byte_for_byte_or_not_at_all() {
 }
 
 #[test]
-fn the_message_names_the_header_and_both_values_and_the_subject_neither() {
-    let rig = Rig::default();
-    let region = call("run_query", r#"{"region":"in-body"}"#).with("Mcp-Param-Region", "in-header");
-    for (request, header) in [
-        (ping().set(VERSION, "in-header").edit("2026-07-28", "in-body"), "MCP-Protocol-Version"),
-        (modern("in-body", "").set("Mcp-Method", "in-header"), "Mcp-Method"),
-        (call("in-body", "{}").set("Mcp-Name", "in-header"), "Mcp-Name"),
-        (region, "Mcp-Param-Region"),
-    ] {
-        let answer = rig.examine(&request);
-        let message = answer.error()["message"].to_string();
-        assert!(
-            [header, "in-header", "in-body"].iter().all(|part| message.contains(part)),
-            "{message}"
-        );
-        assert_eq!(answer.subject.as_deref(), Some(header));
-    }
-}
-
-#[test]
-fn values_in_the_message_are_cut_to_a_fixed_length() {
-    let rig = Rig::default();
-    for unit in ["x", "é", "😀", r"\\", r"\u0000", r"\ud800"] {
-        let reply = |count| {
-            let request = call(&unit.repeat(count), "{}").set("Mcp-Name", "\"".repeat(count));
-            rig.agree(&request, &[count]).reply
-        };
-        assert_eq!(reply(1000), reply(2000));
-    }
-}
-
-#[test]
 fn each_fault_has_its_reason() {
     let name = |value: &str| ping().set("Mcp-Name", value);
     let tools = r#"[{"name":"ping_host"},{"name":"t","inputSchema":{"properties":{"a":{"x-mcp-header":"A"}}}}]"#;

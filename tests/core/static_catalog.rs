@@ -1,0 +1,94 @@
+//! Catalogs that are built from static data.
+
+use mcp_header_guard::{
+    Annotation, Catalog, Definition, DefinitionError, Guard, ParamType, Settings,
+};
+
+use crate::allocation::allocations_in;
+use crate::cases::{Case, cases};
+use crate::rig::whole;
+
+const fn string<'a>(token: &'a str, path: &'a [&'a str]) -> Annotation<'a> {
+    Annotation::new(token, path, ParamType::String)
+}
+
+/// The tools of tests/cases/tools.json.
+static TOOLS: [Definition; 7] = [
+    Definition::new("ping_host", &[]),
+    Definition::new(
+        "run_query",
+        &[
+            string("Region", &["region"]),
+            Annotation::new("Shard", &["shard"], ParamType::Integer),
+            Annotation::new("Dry-Run", &["dry_run"], ParamType::Boolean),
+        ],
+    ),
+    Definition::new(
+        "deploy",
+        &[
+            string("Zone", &["target", "zone"]),
+            string("Odd", &["target", "a.b/c"]),
+            string("Method", &["method"]),
+            Annotation::new("Size", &["größe"], ParamType::Integer),
+        ],
+    ),
+    Definition::new("twins", &[string("Key", &["key"])]).with_twins(&[&["Key"]]),
+    Definition::new(
+        "nullable",
+        &[string("Owner", &["owner"]), Annotation::new("Team", &["team"], ParamType::Integer)],
+    ),
+    Definition::new("awkward", &[string("A-B", &["a"]), string("A_B", &["b"])]),
+    Definition::new("検索", &[string("Lang", &["lang"])]),
+];
+
+#[test]
+fn a_static_catalog_needs_no_heap_and_answers_like_a_loaded_one() {
+    let mut memory = vec![0xaa; Catalog::memory_len(&TOOLS)];
+    let build =
+        || drop(Guard::new(Settings::default(), Catalog::build(&TOOLS, &mut memory).unwrap()));
+    assert_eq!(allocations_in(build), 0);
+
+    let catalog = Catalog::build(&TOOLS, &mut memory).unwrap();
+    for Case { rig, request, .. } in cases() {
+        let guard = Guard::new(rig.guard().settings().clone(), catalog.clone());
+        assert_eq!(whole(&guard, &request), whole(rig.guard(), &request));
+    }
+}
+
+#[test]
+fn a_static_catalog_refuses_bad_definitions_and_short_memory() {
+    let error = |tools: &[Definition]| Catalog::build(tools, &mut [0; 8192]).err();
+    for (annotations, expected) in [
+        (&[string("a b", &["a"])][..], DefinitionError::InvalidToken),
+        (&[string("A", &["a"]), string("a", &["b"])], DefinitionError::RepeatedToken),
+        (&[string("A", &["a"]), string("B", &["a"])], DefinitionError::RepeatedPath),
+        (&[string("A", &[])], DefinitionError::PathLength),
+        (&[string("A", &["a"; 17])], DefinitionError::PathLength),
+        (&[string("A", &["a"]); 33], DefinitionError::TooManyAnnotations),
+    ] {
+        assert_eq!(error(&[Definition::new("t", annotations)]), Some(expected));
+    }
+    assert_eq!(error(&[TOOLS[0]; 2]), Some(DefinitionError::RepeatedTool));
+    for length in 0..Catalog::memory_len(&TOOLS) {
+        let error = Catalog::build(&TOOLS, &mut vec![0; length]).err();
+        assert_eq!(error, Some(DefinitionError::OutOfMemory), "{length}");
+    }
+}
+
+#[test]
+fn a_catalog_counts_its_tools_and_takes_little_memory_for_each() {
+    let mut memory = vec![0; Catalog::memory_len(&TOOLS)];
+    assert!(memory.len() < 330 * TOOLS.len(), "{}", memory.len());
+    let catalog = Catalog::build(&TOOLS, &mut memory).unwrap();
+    assert_eq!((catalog.len(), catalog.is_empty()), (7, false));
+    assert_eq!((Catalog::default().len(), Catalog::default().is_empty()), (0, true));
+}
+
+#[test]
+fn keys_are_compared_by_their_text() {
+    let copy = String::from("a");
+    let paths = [["a"], [&*copy]];
+    let annotations = [string("A", &paths[0]), string("B", &paths[1])];
+    let error = Catalog::build(&[Definition::new("t", &annotations)], &mut [0; 999]).err();
+    assert_eq!(error.unwrap().to_string(), "a property has two annotations");
+}
