@@ -1,6 +1,6 @@
 //! Derived headers, storage, and calls in the wrong order.
 
-use mcp_header_guard::{Catalog, Guard, Outcome, Reason, Settings};
+use mcp_header_guard::{Catalog, Era, Guard, Outcome, Reason, Settings};
 
 use crate::cases::{Case, cases};
 use crate::prelude::*;
@@ -23,6 +23,18 @@ fn headers_made_for_a_body_pass_with_it() {
         let again = whole(rig.guard(), &post(request.body).edited(&edits));
         assert_eq!((again.verdict, again.edits), (sent.verdict, vec![]));
     }
+}
+
+#[test]
+fn headers_are_made_for_an_accepted_version_only() {
+    let guard = Guard::default();
+    let mut storage = vec![0; guard.storage_len()];
+    let mut era = |request: Request| {
+        let made = guard.headers_for(&request.body, &mut storage);
+        made.map(|pass| pass.era()).map_err(|refusal| refusal.reason())
+    };
+    assert_eq!(era(ping()), Ok(Some(Era::Modern)));
+    assert_eq!(era(ping().edit("2026-07-28", "2099-01-01")), Err(Reason::UnsupportedVersion));
 }
 
 #[test]
@@ -133,9 +145,13 @@ fn a_second_reading_must_be_of_the_same_body() {
     let rig = Rig::default();
     let first = legacy("tools/call", r#""arguments":{"region":"eu"},"name":"run_query""#);
     let other = |old, new| first.clone().edit(old, new).body;
-    for second in
-        [Vec::new(), first.body[..50].into(), other("run_query", "ping_host"), other("}}", "} }")]
-    {
+    for second in [
+        Vec::new(),
+        first.body[..50].into(),
+        other("run_query", "ping_host"),
+        other("}}", "} }"),
+        other("jsonrpc", "jsonrpx"),
+    ] {
         let mut storage = vec![0; rig.guard().storage_len()];
         let mut check = rig.guard().begin("POST", &first.headers, &mut storage).unwrap();
         check.feed(&first.body).unwrap();

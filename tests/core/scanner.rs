@@ -139,11 +139,28 @@ fn runs_that_outlast_a_block() {
 #[test]
 fn whatever_crosses_the_edge_of_a_skipped_block() {
     let rig = Rig::default();
-    for (first, rest) in [("x", "x"), ("é", "x"), ("é", "é"), (r"é\n", r"x\n")] {
-        for odd in
-            [&br"\\"[..], br#"\""#, br"\x", br"\u12", br"\u1234", b"\xe4\xb8", b"\xf0\x9f\x98\x80"]
-        {
-            let (before, after) = (first.repeat(600 / first.len()), rest.repeat(600));
+    let apart = |one: &[u8], gap, other: &[u8]| [one, &b"x".repeat(gap), other].concat();
+    // These have two marks that a wrong test would take for a pair, or let cancel out.
+    let pairs = [
+        apart(b"\xe4", 256, b"\xb8\x96"),
+        apart(br"\x", 62, b"\x01"),
+        apart(br"\u0041", 58, br#"\""#),
+    ];
+    let singles = [
+        &br"\\"[..],
+        br#"\""#,
+        br"\x",
+        b"\\\n",
+        br"\u12",
+        br"\u1234",
+        b"\xe4\xb8",
+        "😀".as_bytes(),
+    ];
+    for (length, first, rest) in
+        [(260, "x", "x"), (600, "x", "x"), (600, "é", "é"), (600, r"é\n", r"x\n")]
+    {
+        for odd in singles.into_iter().chain(pairs.iter().map(Vec::as_slice)) {
+            let (before, after) = (first.repeat(length / first.len()), rest.repeat(600));
             let string = [b"\"", before.as_bytes(), odd, after.as_bytes(), b"\""].concat();
             for padding in 0..256 {
                 rig.agree(&holding(&string, padding), &[]);

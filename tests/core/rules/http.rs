@@ -67,6 +67,7 @@ fn content_type() {
     ] {
         rig.refuses_with(ping().set("Content-Type", value), 415, INVALID_REQUEST);
     }
+    rig.passes(ping().set("Content-Type", "application/json; note=\"a\tb\""));
     rig.refuses_with(ping().without("Content-Type"), 415, INVALID_REQUEST);
     rig.refuses_with(ping().with("content-type", "application/json"), 415, INVALID_REQUEST);
 }

@@ -26,7 +26,7 @@ fn invalid_values() {
     let values = r#"- +1 1. .5 -.5 1.e1 1e 1e+ 1e1.0 1.2.3 1e1e1 1-1 --1 -01 00 0x1 1_0 1a -Infinity
         tru truee True nul nulll falsy truefalse null1 1null 1"a" "a"1 "a""b" 'a' a \"a" "\u12" "\u12g4"
         "\U0041" "\a" "\" [,] [1,] [,1] [1,,2] [1:2] ["a":1] [}] {,} {"a"} {"a":} {"a",1} {"a"::1} {:1}
-        {"a":1,} {"a":1,"b"} {"a":1,2} {"a":1:2} {"a":"b":"c"} {1:2} {null:1} {[]:1} {{}} []{} {}1 1[]"#;
+        {"a"] {"a":1,} {"a":1,"b"} {"a":1,2} {"a":1:2} {"a":"b":"c"} {1:2} {null:1} {[]:1} {{}} []{} {}1 1[]"#;
     for value in values.split_whitespace().chain(["1 2", "- 1", "t rue", "", "\u{c}1", "\u{a0}1"]) {
         rig.refuses(argument(value), PARSE_ERROR);
     }
@@ -68,6 +68,42 @@ fn only_one_leading_byte_order_mark_is_skipped() {
     }
     for body in [&b"\xef"[..], b"\xef\xbb", b"\xef\xbb\xbf", b" "] {
         rig.refuses(ping().body(body), PARSE_ERROR);
+    }
+}
+
+#[test]
+fn a_body_is_one_value() {
+    let rig = Rig::default();
+    let message = String::from_utf8(ping().body).unwrap();
+    for (first, second) in
+        [(&*message, ",1"), (&message, ",{}"), (&message, "]"), ("1", ",2"), ("", "]")]
+    {
+        for gap in 0..300 {
+            let request = ping().body(format!("{first}{:gap$}{second}", ""));
+            let answer = rig.agree(&request, &[]);
+            assert_eq!(answer.offset, Some((first.len() + gap) as u64), "{second}");
+        }
+    }
+}
+
+#[test]
+fn a_body_that_ends_inside_a_token_is_called_short() {
+    let rig = Rig::default();
+    for body in ["\"abc", "tru", "[1.", r#""\u1"#] {
+        let message = rig.examine(&post(body)).error()["message"].to_string();
+        assert!(message.contains(&format!("ends too early, at byte {}", body.len())), "{message}");
+    }
+}
+
+#[test]
+fn the_offset_of_broken_utf8_does_not_depend_on_where_a_block_ends() {
+    let rig = Rig::default();
+    for begun in [&b"\xc3"[..], b"\xe4\xb8", b"\xf0\x9f\x98"] {
+        for length in 240..270 {
+            let start = [b"\"", &*b"x".repeat(length), begun].concat();
+            let answer = rig.agree(&post([&*start, b"x\""].concat()), &[]);
+            assert_eq!(answer.offset, Some(start.len() as u64));
+        }
     }
 }
 

@@ -160,3 +160,20 @@ fn the_method_is_checked_before_the_name() {
     rig.refuses(nameless().without("Mcp-Method"), MISMATCH);
     rig.refuses(nameless().set("Mcp-Method", "tools/list"), MISMATCH);
 }
+
+#[test]
+fn the_name_field_follows_a_method_that_comes_last() {
+    let rig = Rig::default();
+    let request =
+        post(r#"{"params":{"name":"a","uri":"b"},"method":"resources/read","jsonrpc":"2.0"}"#);
+    rig.yields(request.clone(), "mcp-name", "b");
+    rig.yields(request.clone().with("Mcp-Name", "b"), "mcp-name", "b");
+    rig.refuses(request.with("Mcp-Name", "a"), MISMATCH);
+}
+
+#[test]
+fn spaces_around_a_value_do_not_count_towards_its_limit() {
+    let name = "n".repeat(8192);
+    let request = call(&name, "{}").set("Mcp-Name", format!(" {name} "));
+    assert_eq!(Rig::default().agree(&request, &[]).code(), None);
+}
