@@ -50,7 +50,11 @@ def test_body(check):
     [
         (wire.head(call("t"), ("Content-Length", TEBIBYTE)), 1, "16777216 bytes"),
         (wire.head(call("t"), ("Accept", "*/*")), 1, "16777216 bytes"),
-        (wire.head(call("t"), ("Transfer-Encoding", "chunked")) + b"ffffffffff\r\n", 2, "body limit"),
+        (
+            wire.head(call("t"), ("Transfer-Encoding", "chunked")) + b"ffffffffff\r\n",
+            2,
+            "body limit",
+        ),
         (b"POST /mcp HTTP/1.1\r\nMcp-Name: ", 2, "body limit"),
     ],
     ids=["declared", "undeclared", "chunked", "header"],

@@ -50,7 +50,9 @@ def test_risks_are_warnings(tmp_path):
 
 
 def test_a_misspelled_keyword_is_a_warning(tmp_path):
-    tools = [mirroring(key, a={key: "A"}, b=string("B")) for key in ("X-MCP-Header", "x_mcp_header")]
+    tools = [
+        mirroring(key, a={key: "A"}, b=string("B")) for key in ("X-MCP-Header", "x_mcp_header")
+    ]
     printed = run("tools", "lint", save(tmp_path, *tools)).stdout
     assert '"X-MCP-Header" is no annotation' in printed
     assert '"x_mcp_header" is no annotation' in printed

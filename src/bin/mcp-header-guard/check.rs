@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use mcp_header_guard::{Check, Guard, Outcome, Pass, Reason, Refusal};
 use serde_json::json;
 
@@ -70,13 +70,13 @@ fn check_file(
     // Beside the body, this leaves room for the headers, chunk sizes and other line ends.
     let limit = guard.settings().max_body_len().saturating_mul(2).saturating_add(16 << 20);
     let file = options::read(path, limit)?;
-    let request = Request::parse(&file)?;
-    let judged = judge(args, guard, &request, storage);
     // Of a file that was not read to its end, only the size is known.
-    let is_too_large =
-        matches!(&judged, Ok((_, Err(refusal))) if refusal.reason() == Reason::BodyTooLarge);
-    if file.len() as u64 > limit && !is_too_large {
-        bail!("the file is larger than {limit} bytes: twice the body limit, and 16 MiB");
+    let is_cut = file.len() as u64 > limit;
+    let too_long = || anyhow!("the file is over {limit} bytes: twice the body limit, and 16 MiB");
+    let request = Request::parse(&file).map_err(|error| if is_cut { too_long() } else { error })?;
+    let judged = judge(args, guard, &request, storage);
+    if is_cut && !matches!(&judged, Ok((_, Err(why))) if why.reason() == Reason::BodyTooLarge) {
+        return Err(too_long());
     }
     let (body, verdict) = judged?;
     let report = match &verdict {
