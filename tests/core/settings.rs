@@ -35,9 +35,15 @@ fn settings_refuse_what_they_cannot_honour() {
         settings.set("body_limit", value).unwrap();
         assert_eq!(settings.max_body_len(), bytes);
     }
-    let named_methods = (0..5).map(|n| (format!("m{n}"), format!("f{n}"))).collect();
+}
+
+#[test]
+fn the_most_and_longest_name_fields_work() {
+    let field = |n: usize| n.to_string().repeat(64);
+    let named_methods = (0..5).map(|n| (format!("m{n}"), field(n))).collect();
     let rig = Rig::new(Config { named_methods, ..Config::default() });
-    rig.yields(legacy("m4", r#""f3":"a","f4":"b""#), "mcp-name", "b");
+    let params = format!(r#""{}":"a","{}":"b""#, field(3), field(4));
+    rig.yields(legacy("m4", &params), "mcp-name", "b");
 }
 
 #[test]

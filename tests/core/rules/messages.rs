@@ -84,3 +84,12 @@ fn the_message_tells_faults_of_one_reason_apart() {
         assert!(message.contains(detail), "{message}");
     }
 }
+
+#[test]
+fn the_longest_reply_fits_its_storage() {
+    let versions = ('0'..'8').map(|last| format!("{}{last}", "\"".repeat(31))).collect();
+    let rig = Rig::new(Config { versions, ..Config::default() });
+    let request = legacy("ping", "").with(VERSION, "\"".repeat(99)).edit("7", "7".repeat(256));
+    let answer = rig.agree(&request, &[]);
+    assert_eq!((answer.code(), answer.reply.len() > 1500), (Some(UNSUPPORTED_VERSION), true));
+}
