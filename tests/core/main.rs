@@ -17,6 +17,7 @@ mod rules;
 mod scanner;
 mod settings;
 mod static_catalog;
+mod tool_lists;
 #[cfg(feature = "tower")]
 mod tower;
 

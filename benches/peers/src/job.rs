@@ -26,8 +26,14 @@ pub struct Catalog(FxHashMap<&'static [u8], (&'static str, &'static [u8])>);
 
 impl Catalog {
     pub fn new() -> Self {
-        let tools = ["execute_sql", "write_file", "insert_rows", "translate", "upload", "vector_search"];
-        Self(tools.map(|tool| (tool.as_bytes(), ("region", &b"mcp-param-region"[..]))).into_iter().collect())
+        let tools =
+            ["execute_sql", "write_file", "insert_rows", "translate", "upload", "vector_search"];
+        Self(
+            tools
+                .map(|tool| (tool.as_bytes(), ("region", &b"mcp-param-region"[..])))
+                .into_iter()
+                .collect(),
+        )
     }
 }
 

@@ -31,6 +31,9 @@ pub fn peers() -> Vec<(&'static str, Checker)> {
 fn checker(mut parser: impl Parser + 'static) -> Checker {
     let catalog = Catalog::new();
     Box::new(move |requests| {
-        requests.iter().filter(|request| job::passes(&mut parser, &catalog, black_box(request))).count()
+        requests
+            .iter()
+            .filter(|request| job::passes(&mut parser, &catalog, black_box(request)))
+            .count()
     })
 }

@@ -21,7 +21,8 @@ unsafe extern "C" {
 impl Parser for Simdjson {
     fn matches(&mut self, body: &[u8], argument: &str, expected: &Values<'_>) -> Option<bool> {
         let mut out = [Text(ptr::null(), 0); 5];
-        let (body, argument) = (Text(body.as_ptr(), body.len()), Text(argument.as_ptr(), argument.len()));
+        let (body, argument) =
+            (Text(body.as_ptr(), body.len()), Text(argument.as_ptr(), argument.len()));
         // SAFETY: a request's body is padded, and one thread uses the parser.
         let valid = unsafe { simdjson_read(body, argument, &mut out) };
         let [jsonrpc, method, name, version, argument] = out.map(|Text(start, len)| {
@@ -127,11 +128,19 @@ impl Parser for Jiter {
     fn matches(&mut self, body: &[u8], argument: &str, expected: &Values<'_>) -> Option<bool> {
         // It does not check the UTF-8 of strings that it skips.
         simdutf8::basic::from_utf8(body).ok()?;
-        let mut walk = Walk { jiter: jiter::Jiter::with_tape(body, mem::take(&mut self.tape)), argument, expected };
+        let mut walk = Walk {
+            jiter: jiter::Jiter::with_tape(body, mem::take(&mut self.tape)),
+            argument,
+            expected,
+        };
         let equal = walk.object(Level::Message)?;
         walk.jiter.finish().ok()?;
         self.tape = walk.jiter.into_tape();
-        Some(equal == 3 + usize::from(expected.name.is_some()) + usize::from(expected.argument.is_some()))
+        Some(
+            equal
+                == 3 + usize::from(expected.name.is_some())
+                    + usize::from(expected.argument.is_some()),
+        )
     }
 }
 
@@ -163,7 +172,9 @@ impl Walk<'_> {
                 (Level::Params, "_meta") => self.object(Level::Meta),
                 (Level::Params, "arguments") => self.object(Level::Arguments),
                 (Level::Meta, VERSION_KEY) => self.string(self.expected.version),
-                (Level::Arguments, key) if key == self.argument => self.string(self.expected.argument),
+                (Level::Arguments, key) if key == self.argument => {
+                    self.string(self.expected.argument)
+                }
                 _ => self.jiter.next_skip().ok().map(|()| 0),
             }?;
             next = self.jiter.next_key().ok()?;
@@ -181,7 +192,9 @@ pub struct Rmcp;
 
 impl Parser for Rmcp {
     fn matches(&mut self, body: &[u8], argument: &str, expected: &Values<'_>) -> Option<bool> {
-        let ClientJsonRpcMessage::Request(message) = serde_json::from_slice(body).ok()? else { return None };
+        let ClientJsonRpcMessage::Request(message) = serde_json::from_slice(body).ok()? else {
+            return None;
+        };
         let request = &message.request;
         let (name, argument) = match request {
             ClientRequest::CallToolRequest(call) => {

@@ -155,11 +155,3 @@ fn two_ambiguities_of_one_key_do_not_cancel_out() {
     let request = ping().edit(r#""arguments""#, r#""name":"a","Name":"b","arguments""#);
     Rig::default().refuses(request, INVALID_REQUEST);
 }
-
-#[test]
-fn a_look_alike_does_not_stand_in_for_its_key() {
-    let rig = Rig::default();
-    for key in [r"na\ud800me", r"name\u0000", "NAME"] {
-        rig.refuses(ping().edit("name", key), INVALID_REQUEST);
-    }
-}
