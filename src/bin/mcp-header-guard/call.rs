@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<Status> {
 }
 
 fn read_arguments(argument: &str) -> Result<Box<RawValue>> {
-    let json = String::from_utf8(input::json(argument, Settings::default().max_body_len())?)?;
+    let json = input::json(argument, Settings::default().max_body_len())?;
     let arguments: Box<RawValue> = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
     ensure!(arguments.get().starts_with('{'), "not a JSON object");
     Ok(arguments)

@@ -21,7 +21,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let guard = args.options.guard()?;
     let body = input::json(&args.body, guard.settings().max_body_len())?;
-    let headers = match headers_for(&guard, &body) {
+    let headers = match headers_for(&guard, body.as_bytes()) {
         Ok(headers) => headers,
         Err(error) => {
             terminal::error(&error.into());

@@ -5,6 +5,8 @@ use mcp_header_guard::is_mcp_header;
 use ureq::http::header::{CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 
+use crate::input;
+
 /// Anything shorter is no secret, and hiding it would garble ordinary words.
 const SHORTEST: usize = 4;
 /// So many bytes of a secret do not appear in a message by chance.
@@ -18,8 +20,7 @@ pub fn read_headers(arguments: &[String]) -> Result<HeaderMap> {
             add(&mut headers, argument).with_context(|| format!("-H number {position}"))?;
             continue;
         };
-        let text = String::from_utf8(std::fs::read(path).with_context(|| path.to_owned())?)
-            .with_context(|| format!("{path} must be saved as UTF-8, not UTF-16 or a code page"))?;
+        let text = input::text(std::fs::read(path).with_context(|| path.to_owned())?, path)?;
         for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
             if !line.trim().is_empty() {
                 add(&mut headers, line).with_context(|| format!("{path}, line {number}"))?;
