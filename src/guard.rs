@@ -46,8 +46,9 @@ impl<'m> Guard<'m> {
         storage::len_for_any(self)
     }
 
-    /// The bytes of storage that are enough for a request with these headers. This is far less
-    /// than [`storage_len`](Self::storage_len) for most, which suits storage made for one request.
+    /// The bytes of storage that are enough for a request with these headers. Unless headers are
+    /// derived, this is far less than [`storage_len`](Self::storage_len), which suits storage made
+    /// for one request.
     pub fn storage_len_for(&self, headers: &[impl Header]) -> usize {
         storage::len_for(self, headers)
     }
