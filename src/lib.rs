@@ -49,7 +49,9 @@ mod words;
 pub use backend::Backend;
 #[cfg(feature = "std")]
 pub use catalog::list::{ListedAnnotation, ListedTool, LoadError, Problem, ProblemKind, ToolList};
-pub use catalog::{Annotation, Catalog, CatalogBuilder, Definition, DefinitionError, ParamType};
+pub use catalog::{
+    Annotation, Catalog, CatalogBuilder, Definition, DefinitionError, ParamType, ParamTypes,
+};
 pub use check::{Check, Outcome};
 pub use guard::Guard;
 pub use header::{Header, is_mcp_header};

@@ -2,34 +2,27 @@
 
 use core::{fmt, iter, ptr};
 
+use super::{ParamType, ParamTypes};
 use crate::header::is_token_byte;
 use crate::limits::{MAX_ANNOTATIONS, MAX_PATH_LEN, MAX_TWINS};
-
-/// The declared type of an annotated property.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParamType {
-    /// `"type": "string"`
-    String,
-    /// `"type": "integer"`
-    Integer,
-    /// `"type": "boolean"`
-    Boolean,
-    /// No permitted type is declared, so the argument's own decides.
-    Any,
-}
 
 /// One `x-mcp-header` annotation.
 #[derive(Clone, Copy, Debug)]
 pub struct Annotation<'a> {
     pub(super) token: &'a str,
     pub(super) path: &'a [&'a str],
-    pub(super) declared: ParamType,
+    pub(super) types: ParamTypes,
 }
 
 impl<'a> Annotation<'a> {
     /// The argument that the keys of `path` lead to is mirrored in `Mcp-Param-{token}`.
     pub const fn new(token: &'a str, path: &'a [&'a str], declared: ParamType) -> Self {
-        Self { token, path, declared }
+        Self::of_types(token, path, ParamTypes::of(declared))
+    }
+
+    /// The same for a property whose schema allows any set of types, as `anyOf` can.
+    pub const fn of_types(token: &'a str, path: &'a [&'a str], types: ParamTypes) -> Self {
+        Self { token, path, types }
     }
 }
 

@@ -8,12 +8,14 @@ mod definition;
 #[cfg(feature = "std")]
 pub(crate) mod list;
 mod record;
+mod types;
 
 use core::hash::BuildHasher;
 
 pub use builder::CatalogBuilder;
-pub use definition::{Annotation, Definition, DefinitionError, ParamType};
+pub use definition::{Annotation, Definition, DefinitionError};
 pub(crate) use record::Tool;
+pub use types::{ParamType, ParamTypes};
 
 use crate::header::as_text;
 use crate::words;

@@ -11,7 +11,7 @@
 use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
 
-use super::{Definition, Link, ParamType};
+use super::{Definition, Link, ParamTypes};
 use crate::header::PARAM_PREFIX;
 use crate::json::{Key, KeyId, KeyTree, KeyTreeBuilder, ROOT, Slots, Span, look_alike_capacity};
 use crate::limits::MAX_PATH_LEN;
@@ -32,7 +32,7 @@ pub struct Head {
 #[repr(C, packed)]
 struct Param {
     header: Span,
-    declared: u8,
+    types: u8,
 }
 
 /// A tool of a catalog.
@@ -82,13 +82,8 @@ impl<'m> Tool<'m> {
     }
 
     #[inline]
-    pub fn declared(&self, param: usize) -> ParamType {
-        use ParamType::{Any, Boolean, Integer, String};
-        let stored = self.params.get(param).map(|param| param.declared);
-        [String, Integer, Boolean]
-            .into_iter()
-            .find(|&known| stored == Some(known as u8))
-            .unwrap_or(Any)
+    pub fn types(&self, param: usize) -> ParamTypes {
+        self.params.get(param).map_or(ParamTypes::NONE, |param| ParamTypes(param.types))
     }
 }
 
@@ -136,7 +131,7 @@ pub fn write(tool: &Definition<'_>, next: Link, mut record: &mut [u8]) -> Option
     let mut tree = KeyTreeBuilder::new(slots, take_mut(&mut record, keys)?, record);
     for (annotation, param) in tool.annotations.iter().zip(params) {
         let header = tree.push_text(PARAM_PREFIX.chars().chain(annotation.token.chars()))?;
-        *param = Param { header, declared: annotation.declared as u8 };
+        *param = Param { header, types: annotation.types.0 };
     }
     write_keys(tool, &mut tree)
 }

@@ -6,11 +6,11 @@ use super::mirror::{Body, Mirror, Source, Unfit};
 use super::mirrors::Slot;
 use super::storage::Arena;
 use super::{encoding, integer};
-use crate::ParamType;
 use crate::header::trim;
 use crate::json::{Kind, Meaning, Piece};
 use crate::limits::{EXCERPT_LEN, MAX_VALUE_LEN};
 use crate::words::is_printable;
+use crate::{ParamType, ParamTypes};
 
 /// The start of a value. One byte more than a message shows tells that there was more.
 pub type Excerpt = ArrayVec<u8, { EXCERPT_LEN + 1 }>;
@@ -20,7 +20,7 @@ pub type Excerpt = ArrayVec<u8, { EXCERPT_LEN + 1 }>;
 pub enum Form {
     /// Only a string that can stand in a header as it is.
     Literal,
-    Encodable(ParamType),
+    Encodable(ParamTypes),
 }
 
 /// What a value is read for.
@@ -98,12 +98,10 @@ impl Reading {
     pub fn settle<'a>(&self, form: Form, mirror: &mut Mirror<'a>, arena: &mut Arena<'a>) {
         let is_equal = match (self.unfit, form, self.kind) {
             (Some(unfit), ..) => Err(unfit),
-            (_, Form::Encodable(ParamType::Integer | ParamType::Any), Kind::Number) => {
+            (_, Form::Encodable(types), Kind::Number) if types.contains(ParamType::Integer) => {
                 self.settle_integer(mirror, arena)
             }
-            (_, Form::Encodable(declared), _) if !self.is_canonical(declared) => {
-                Err(Unfit::WrongType)
-            }
+            (_, Form::Encodable(types), _) if !self.is_canonical(types) => Err(Unfit::WrongType),
             _ if self.deriving => derive(self.len, form, mirror, arena),
             _ => Ok(mirror.has_text() && self.is_equal && self.len == mirror.text.len()),
         };
@@ -115,10 +113,18 @@ impl Reading {
     }
 
     /// Servers coerce a value of another type than declared, so its text must leave them no choice.
-    fn is_canonical(&self, declared: ParamType) -> bool {
-        match (declared, self.kind) {
-            (ParamType::Boolean, _) => matches!(&*self.start, b"true" | b"false"),
-            (ParamType::Integer, _) | (_, Kind::Number) => integer::is_canonical(&self.start),
+    fn is_canonical(&self, types: ParamTypes) -> bool {
+        let own = match self.kind {
+            Kind::String => ParamType::String,
+            Kind::Number => ParamType::Integer,
+            _ => ParamType::Boolean,
+        };
+        match (types.reading_of(own), own) {
+            (None, _) => false,
+            (Some(ParamType::Boolean), _) => matches!(&*self.start, b"true" | b"false"),
+            (Some(ParamType::Integer), _) | (_, ParamType::Integer) => {
+                integer::is_canonical(&self.start)
+            }
             _ => true,
         }
     }

@@ -10,7 +10,7 @@ use crate::json::{
     self, Cursor, Interest, KeyId, KeyTree, Kind, Piece, Place, ROOT, Scanner, Watcher,
 };
 use crate::limits::MAX_ANNOTATIONS;
-use crate::{ParamType, words};
+use crate::{ParamType, ParamTypes, words};
 
 const ENVELOPE_TREE: u16 = Place::TOP.tree;
 
@@ -158,7 +158,7 @@ impl Findings<'_> {
     #[inline(always)]
     fn compare(&mut self, slot: Slot, kind: Kind, whole: Option<&[u8]>) -> Interest {
         if let (Kind::String, Some(text)) = (kind, whole)
-            && slot.param().is_none_or(|param| self.tool.declared(param) == ParamType::String)
+            && slot.param().is_none_or(|param| self.tool.types(param).contains(ParamType::String))
             && let Some(mirror) = self.mirrors.get_mut(slot)
             && mirror.has_text()
             && words::equal(mirror.text, text)
@@ -204,8 +204,8 @@ impl Findings<'_> {
 
     fn settle(&mut self, slot: Slot) {
         let form = match slot.param() {
-            Some(param) => Form::Encodable(self.tool.declared(param)),
-            None if slot == Slot::NAME => Form::Encodable(ParamType::String),
+            Some(param) => Form::Encodable(self.tool.types(param)),
+            None if slot == Slot::NAME => Form::Encodable(ParamTypes::of(ParamType::String)),
             None => Form::Literal,
         };
         let Some(mirror) = self.mirrors.get_mut(slot) else { return };

@@ -1,11 +1,12 @@
 //! Catalogs that are built from static data.
 
 use mcp_header_guard::{
-    Annotation, Catalog, Definition, DefinitionError, Guard, ParamType, Settings,
+    Annotation, Catalog, Definition, DefinitionError, Guard, ParamType, ParamTypes, Settings,
 };
 
 use crate::allocation::allocations_in;
 use crate::cases::{Case, cases};
+use crate::requests::{call, legacy_call};
 use crate::rig::whole;
 
 const fn string<'a>(token: &'a str, path: &'a [&'a str]) -> Annotation<'a> {
@@ -91,4 +92,33 @@ fn keys_are_compared_by_their_text() {
     let annotations = [string("A", &paths[0]), string("B", &paths[1])];
     let error = Catalog::build(&[Definition::new("t", &annotations)], &mut [0; 999]).err();
     assert_eq!(error.unwrap().to_string(), "a property has two annotations");
+}
+
+#[test]
+fn an_argument_is_judged_by_the_set_of_its_types() {
+    let [string, integer, boolean] =
+        [ParamType::String, ParamType::Integer, ParamType::Boolean].map(ParamTypes::of);
+    let values = [r#""07""#, r#""7""#, r#""true""#, "7", "7.0", "true"];
+    for (types, passing) in [
+        (ParamTypes::NONE, &[][..]),
+        (string, &[r#""07""#, r#""7""#, r#""true""#, "7", "true"]),
+        (integer, &[r#""7""#, "7", "7.0"]),
+        (boolean, &[r#""true""#, "true"]),
+        (string.union(integer), &[r#""07""#, r#""7""#, r#""true""#, "7", "7.0"]),
+        (string.union(boolean), &[r#""07""#, r#""7""#, r#""true""#, "true"]),
+        (integer.union(boolean), &["7", "7.0", "true"]),
+        (ParamTypes::ALL, &values),
+    ] {
+        let (annotations, mut memory) = ([Annotation::of_types("A", &["a"], types)], [0; 999]);
+        let catalog = Catalog::build(&[Definition::new("t", &annotations)], &mut memory).unwrap();
+        let guard = Guard::new(Settings::default(), catalog);
+        let passes = |request| whole(&guard, &request).code().is_none();
+        for value in values {
+            let arguments = format!(r#"{{"a":{value}}}"#);
+            let sent = call("t", &arguments).with("Mcp-Param-A", value.trim_matches('"'));
+            let verdicts = [passes(sent), passes(legacy_call("t", &arguments))];
+            assert_eq!(verdicts, [passing.contains(&value); 2], "{value} for {types:?}");
+        }
+        assert!(passes(call("t", r#"{"a":null}"#)));
+    }
 }
