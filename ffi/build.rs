@@ -1,4 +1,4 @@
-//! Gives the shared library its soname.
+//! Gives the shared library its soname, and keeps it loaded.
 
 use std::env;
 
@@ -10,6 +10,8 @@ fn main() {
     };
     if env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor != "apple") {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libmcp_header_guard.so.{abi}");
+        // The thread that follows a file may still be loading it when the last source is closed.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -78,7 +78,7 @@
 #define MHG_FAULT_TRAILER 3
 
 // The length of an array that holds the verified headers, edits or variables of any request.
-#define MHG_MAX_HEADERS 40
+#define MHG_MAX_HEADERS 48
 
 // A CORS preflight.
 #define MHG_ERA_NONE 0
@@ -99,6 +99,9 @@
 typedef struct mhg_guard mhg_guard;
 
 // Yields the guard for the latest good content of the `tools` file. Threads may share it.
+//
+// Sources that name the same path share one copy of the catalog and one thread, and a change of
+// the file is logged once for all of them.
 typedef struct mhg_source mhg_source;
 
 // Borrowed text.
@@ -127,9 +130,9 @@ typedef struct {
 
 // How a source talks to your program. Either callback may be NULL.
 //
-// They run only inside mhg_source_open and mhg_source_refresh, and on the thread of
-// mhg_source_follow. They must return (no longjmp), and not close the source. Their text lasts for
-// the call.
+// They run only inside the function that is given the host, or for mhg_source_follow on its
+// thread. They must return (no longjmp), and neither close nor follow the source. Their text lasts
+// for the call.
 typedef struct {
     void *context;
     // Takes one of MHG_LOG_*, and a line without control characters.
@@ -297,16 +300,29 @@ mhg_result mhg_source_open(const mhg_settings *settings,
                            mhg_source **source,
                            mhg_buffer *error);
 
-// Loads the file if it has changed; if not, this costs one stat(). A broken or missing file
-// leaves the last good catalog, and is logged once. Call it every MHG_REFRESH_MS from a timer.
-mhg_result mhg_source_refresh(const mhg_source *source, const mhg_host *host);
-
-// Starts a thread that refreshes the source until it is closed, unless this process has one.
-// Threads do not survive fork(), so call it afterwards. `host` is copied: its callbacks must be
-// able to run on that thread, and its context must last as long.
+// Starts a thread that looks at the file every MHG_REFRESH_MS, unless this process has one. A
+// broken or missing file leaves the last good catalog, and is logged once. Threads do not survive
+// fork(), so call it afterwards.
+//
+// `host` is copied: its callbacks must be able to run on that thread, and its context must last
+// until the source is closed. If it is NULL, the log lines wait for mhg_source_news.
 mhg_result mhg_source_follow(const mhg_source *source, const mhg_host *host);
 
-// Stops the thread and frees the source, which may be NULL. Its guards last until released.
+// Logs, on your thread, what has happened to the file since the last call. It neither reads nor
+// waits, so an event loop can call it from a timer.
+mhg_result mhg_source_news(const mhg_source *source, const mhg_host *host);
+
+// Takes one look at the file and logs, for a program that can have no thread of ours. An unchanged
+// file costs one stat(), but a large new one takes a second or so to load.
+mhg_result mhg_source_refresh(const mhg_source *source, const mhg_host *host);
+
+// Like mhg_source_refresh, for a worker that was forked long after mhg_source_open, before it
+// serves. The catalog that it inherits may be older than the last good one. So if the file is
+// broken, every tool call is refused until it is repaired.
+mhg_result mhg_source_catch_up(const mhg_source *source, const mhg_host *host);
+
+// Frees the source, which may be NULL. Its guards last until released. The file's thread ends
+// with its last source.
 void mhg_source_close(mhg_source *source);
 
 // The current guard, or NULL for NULL. Release it once, when its checks are no longer used.
@@ -421,17 +437,24 @@ mhg_result mhg_check_log_line(const mhg_check *check, mhg_buffer *line);
 // text is static.
 mhg_result mhg_reason_at(size_t index, mhg_str *name);
 
-// Gets a variable of a finished check, or MHG_ABSENT if it is not set. The names are verdict,
-// reason, era, version, method, name and param_*; docs/c-api.md defines them.
+// Gets a variable of a finished check, or MHG_ABSENT if it is not set. docs/c-api.md lists them.
 mhg_result mhg_check_variable(const mhg_check *check, mhg_str name, mhg_str *value);
 
-// Lists the variables that are set. Their names are written to `names`, each after `prefix`.
+// Lists the variables that are set: after a pass, those that the setting `variables` selects.
+// Their names are written to `names`, each after `prefix`.
 mhg_result mhg_check_variables(const mhg_check *check,
                                mhg_str prefix,
                                mhg_header *variables,
                                size_t capacity,
                                size_t *count,
                                mhg_buffer *names);
+
+// Whether mhg_check_variables lists the variable of this name whenever it is set.
+bool mhg_guard_lists_variable(const mhg_guard *guard, mhg_str name);
+
+// Lists the name of every variable but param_*: MHG_OK for index 0, 1 and so on, then MHG_ABSENT.
+// The text is static.
+mhg_result mhg_variable_at(size_t index, mhg_str *name);
 
 #ifdef __cplusplus
 }  // extern "C"

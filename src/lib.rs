@@ -38,6 +38,7 @@ mod check;
 pub mod client;
 mod guard;
 mod header;
+pub mod host;
 mod json;
 pub mod limits;
 mod settings;

@@ -29,7 +29,9 @@ typedef struct {
 
 typedef struct {
     ngx_array_t sources;
-    ngx_event_t refresh;
+    ngx_event_t news;
+    ngx_shm_t workers_started;       /* an ngx_atomic_t */
+    ngx_array_t dependent_variables; /* the indexes of those that a check changes */
 } mcp_guard_main_conf_t;
 
 /* One check of one request. A redirect to a location with other settings starts another. */
@@ -86,6 +88,7 @@ ngx_int_t mcp_guard_refuse(ngx_http_request_t *r, mcp_guard_ctx_t *ctx);
 
 /* mcp_guard_variables.c */
 ngx_int_t mcp_guard_add_variables(ngx_conf_t *cf);
+ngx_int_t mcp_guard_index_variables(ngx_cycle_t *cycle);
 void mcp_guard_flush_variables(ngx_http_request_t *r);
 
 #pragma GCC visibility pop

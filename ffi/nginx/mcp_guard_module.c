@@ -150,5 +150,6 @@ ngx_module_t ngx_http_mcp_guard_module = {
     .ctx = &http_module,
     .commands = directives,
     .type = NGX_HTTP_MODULE,
+    .init_module = mcp_guard_index_variables,
     .init_process = mcp_guard_follow_sources,
 };

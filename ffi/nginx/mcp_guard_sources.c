@@ -1,7 +1,8 @@
 /* Opens each distinct set of settings once, and keeps its catalog in step with its file.
  *
- * Sources are opened in the master, so that a broken file fails `nginx -t`. No thread would survive
- * the fork, so each worker refreshes its own copies from a timer. */
+ * Sources are opened in the master, so that a broken file fails `nginx -t`. In each worker, a
+ * thread of the library then loads each change. nginx's log is not for threads, so a timer fetches
+ * the lines. */
 
 #include "mcp_guard.h"
 
@@ -18,8 +19,8 @@ static void log_line(void *context, uint32_t level, mhg_str line) {
         [MHG_LOG_WARNING] = NGX_LOG_WARN,
         [MHG_LOG_INFO] = NGX_LOG_NOTICE,
     };
-    /* Every worker sees the same change, and one line is enough. */
-    if (ngx_worker == 0) {
+    /* Every worker sees the same change, so one logs it. An error may be one worker's alone. */
+    if (ngx_worker == 0 || level == MHG_LOG_ERROR) {
         ngx_log_error(levels[level], ngx_cycle->log, 0, "mcp_guard: %*s", line.len, line.data);
     }
 }
@@ -92,33 +93,41 @@ const mhg_source *mcp_guard_open_source(ngx_conf_t *cf, const mcp_guard_loc_conf
 }
 
 static void close_sources(void *data) {
-    const ngx_array_t *sources = data;
-    const shared_source_t *opened = sources->elts;
-    for (ngx_uint_t i = 0; i < sources->nelts; i++) {
+    mcp_guard_main_conf_t *main_conf = data;
+    const shared_source_t *opened = main_conf->sources.elts;
+    for (ngx_uint_t i = 0; i < main_conf->sources.nelts; i++) {
         mhg_source_close(opened[i].source);
     }
+    ngx_shm_free(&main_conf->workers_started);
 }
 
 ngx_int_t mcp_guard_init_sources(ngx_conf_t *cf, mcp_guard_main_conf_t *main_conf) {
     ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(cf->pool, 0);
-    if (cleanup == NULL) {
+    main_conf->workers_started = (ngx_shm_t){.size = sizeof(ngx_atomic_t), .log = cf->cycle->log};
+    if (cleanup == NULL || ngx_shm_alloc(&main_conf->workers_started) != NGX_OK) {
         return NGX_ERROR;
     }
     cleanup->handler = close_sources;
-    cleanup->data = &main_conf->sources;
+    cleanup->data = main_conf;
     return ngx_array_init(&main_conf->sources, cf->pool, 4, sizeof(shared_source_t));
 }
 
-static void refresh_sources(ngx_event_t *timer) {
+static void log_news(ngx_event_t *timer) {
     const ngx_array_t *sources = timer->data;
     shared_source_t *opened = sources->elts;
     for (ngx_uint_t i = 0; i < sources->nelts; i++) {
-        mhg_host host = {&opened[i], log_line, cure_for_header};
-        mhg_source_refresh(opened[i].source, &host);
+        mhg_source_news(opened[i].source, &(mhg_host){&opened[i], log_line, cure_for_header});
     }
     if (!ngx_exiting) {
         ngx_add_timer(timer, MHG_REFRESH_MS);
     }
+}
+
+/* Whether this worker takes the place of one that died. */
+static ngx_flag_t is_replacement(const ngx_cycle_t *cycle, mcp_guard_main_conf_t *main_conf) {
+    const ngx_core_conf_t *core = (ngx_core_conf_t *)ngx_get_conf(cycle->conf_ctx, ngx_core_module);
+    ngx_atomic_t *started = (ngx_atomic_t *)main_conf->workers_started.addr;
+    return (ngx_int_t)ngx_atomic_fetch_add(started, 1) >= core->worker_processes;
 }
 
 ngx_int_t mcp_guard_follow_sources(ngx_cycle_t *cycle) {
@@ -128,12 +137,26 @@ ngx_int_t mcp_guard_follow_sources(ngx_cycle_t *cycle) {
         return NGX_OK;
     }
 
-    ngx_event_t *timer = &main_conf->refresh;
-    timer->handler = refresh_sources;
+    /* It inherits the catalogs of the last reload, which may be long out of date. */
+    ngx_flag_t is_behind = is_replacement(cycle, main_conf);
+    shared_source_t *opened = main_conf->sources.elts;
+    for (ngx_uint_t i = 0; i < main_conf->sources.nelts; i++) {
+        if (is_behind) {
+            mhg_source_catch_up(opened[i].source,
+                                &(mhg_host){&opened[i], log_line, cure_for_header});
+        }
+        if (mhg_source_follow(opened[i].source, NULL) != MHG_OK) {
+            ngx_log_error(NGX_LOG_EMERG, cycle->log, 0,
+                          "mcp_guard: cannot start the thread that follows the tools file");
+            return NGX_ERROR;
+        }
+    }
+
+    ngx_event_t *timer = &main_conf->news;
+    timer->handler = log_news;
     timer->data = &main_conf->sources;
     timer->log = cycle->log;
     timer->cancelable = 1;
-    /* At once: a worker that replaces a dead one inherits the catalogs of the last reload. */
-    refresh_sources(timer);
+    ngx_add_timer(timer, MHG_REFRESH_MS);
     return NGX_OK;
 }

@@ -3,13 +3,14 @@
 use core::ffi::c_void;
 use core::mem::MaybeUninit;
 
-use ::guard::{Check, Guard, Outcome, Pass, Reason, Refusal};
+use ::guard::host::{Mode, Policy, Selection, Verdict};
+use ::guard::{Check, Guard, Outcome, Reason};
 
 use crate::guard::mhg_guard;
+use crate::memory::{array, scratch};
 use crate::request::{mhg_header, mhg_request};
 use crate::result::*;
-use crate::settings::{MHG_MODE_ON, Policy};
-use crate::text::{array, array_mut, mhg_str};
+use crate::text::mhg_str;
 
 /// The proxy cannot hold the body (413).
 pub const MHG_FAULT_TOO_LARGE: u32 = 1;
@@ -31,6 +32,7 @@ pub struct mhg_check {
 #[repr(C)]
 pub(crate) struct State {
     mark: u64,
+    pub selection: &'static Selection,
     pub policy: Policy,
     /// Whether this reading of the body has had a chunk.
     is_fed: bool,
@@ -46,10 +48,8 @@ const BEGUN: u64 = u64::from_be_bytes(*b"mhg:chck");
 #[expect(clippy::large_enum_variant, reason = "it lives in the caller's memory")]
 enum Stage {
     Reading(Check<'static, mhg_header>),
-    Judged(Verdict),
+    Judged(Verdict<'static>),
 }
-
-pub(crate) type Verdict = Result<Pass<'static>, Refusal<'static>>;
 
 impl mhg_check {
     fn state(&self) -> Fallible<&State> {
@@ -68,10 +68,11 @@ impl mhg_check {
     }
 }
 
-/// The verdict of a check that has one, and what to do with it.
-pub(crate) fn judged(check: Option<&mhg_check>) -> Fallible<(&Verdict, Policy)> {
+/// The verdict of a check that has one, and the state that says what to do with it.
+#[inline(always)]
+pub(crate) fn judged(check: Option<&mhg_check>) -> Fallible<(&Verdict<'static>, &State)> {
     match required(check)?.state()? {
-        State { stage: Stage::Judged(verdict), policy, .. } => Ok((verdict, *policy)),
+        state @ State { stage: Stage::Judged(verdict), .. } => Ok((verdict, state)),
         _ => Err(MHG_ERROR_ORDER),
     }
 }
@@ -154,6 +155,7 @@ fn start(
         (*state).mark = 0;
         let guard = required(guard)?;
         first_stage(&guard.core, &mut *(&raw mut (*state).stage).cast())?;
+        (*state).selection = &guard.selection;
         (*state).policy = guard.policy;
         (*state).is_fed = false;
         (*state).mark = BEGUN;
@@ -177,7 +179,7 @@ pub unsafe extern "C" fn mhg_check_begin(
     start(check, guard, |guard, stage| {
         // SAFETY: the header's contract.
         let ((method, headers), storage) =
-            unsafe { (required(request)?.parts()?, array_mut(storage.cast(), storage_len)?) };
+            unsafe { (required(request)?.parts()?, scratch(storage, storage_len)?) };
         match guard.begin(method, headers, storage) {
             Ok(check) => stage.write(Stage::Reading(check)),
             Err(refusal) => stage.write(Stage::Judged(Err(refusal))),
@@ -231,9 +233,8 @@ pub unsafe extern "C" fn mhg_check_whole(
 ) -> mhg_result {
     start(check, guard, |guard, stage| {
         // SAFETY: the header's contract.
-        let ((method, headers), body, storage) = unsafe {
-            (required(request)?.parts()?, body.bytes()?, array_mut(storage.cast(), storage_len)?)
-        };
+        let ((method, headers), body, storage) =
+            unsafe { (required(request)?.parts()?, body.bytes()?, scratch(storage, storage_len)?) };
         stage.write(Stage::Judged(guard.check(method, headers, body, storage)));
         Ok(())
     })
@@ -252,13 +253,13 @@ pub unsafe extern "C" fn mhg_check_headers_for(
 ) -> mhg_result {
     let result = start(check.as_deref_mut(), guard, |guard, stage| {
         // SAFETY: the header's contract.
-        let (body, storage) = unsafe { (body.bytes()?, array_mut(storage.cast(), storage_len)?) };
+        let (body, storage) = unsafe { (body.bytes()?, scratch(storage, storage_len)?) };
         stage.write(Stage::Judged(guard.headers_for(body, storage)));
         Ok(())
     });
     // SAFETY: `start` has written the mark.
     if let Some(Ok(state)) = check.map(|check| unsafe { check.assume_init_mut() }.state_mut()) {
-        state.policy.mode = MHG_MODE_ON;
+        state.policy.mode = Mode::On;
     }
     result
 }

@@ -1,14 +1,16 @@
 //! A guard, and what a proxy asks of it before a check.
 
 use ::guard::Guard;
+use ::guard::host::{Policy, Selection};
 
 use crate::request::mhg_request;
-use crate::settings::{MHG_MODE_ON, Policy};
+use crate::settings::{MHG_MODE_ON, number_of};
 
 /// Settings and one catalog. It never changes, so threads share it without a lock.
 pub struct mhg_guard {
     pub(crate) core: Guard<'static>,
     pub(crate) policy: Policy,
+    pub(crate) selection: Selection,
     /// Whether it came from a source, rather than living in the caller's memory.
     #[cfg(feature = "std")]
     pub(crate) is_counted: bool,
@@ -17,7 +19,7 @@ pub struct mhg_guard {
 /// One of MHG_MODE_*. It is MHG_MODE_ON for NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn mhg_guard_mode(guard: Option<&mhg_guard>) -> u32 {
-    guard.map_or(MHG_MODE_ON, |guard| guard.policy.mode)
+    guard.map_or(MHG_MODE_ON, |guard| number_of(guard.policy.mode))
 }
 
 /// The most bytes that a body may have, or 0 for NULL.

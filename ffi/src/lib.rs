@@ -1,13 +1,13 @@
 //! The C ABI. It converts arguments and decides nothing about a request.
 //!
-//! It also holds what every proxy plug-in would otherwise repeat: report mode, log lines,
-//! variables, and a catalog that follows its file. The comments on public items become the C
-//! header, whose first lines (in header/cbindgen.toml) are the safety contract of every function.
+//! The comments on public items become the C header, whose first lines (in header/cbindgen.toml)
+//! are the safety contract of every function.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![allow(non_camel_case_types, reason = "the types have their C names")]
 #![allow(clippy::missing_safety_doc, reason = "the header states the contract once")]
 
+mod memory;
 mod result;
 mod text;
 
@@ -16,13 +16,11 @@ mod settings;
 mod settings_json;
 
 #[cfg(feature = "std")]
-mod follower;
-#[cfg(feature = "std")]
 mod host;
 #[cfg(feature = "std")]
-mod source;
+mod signals;
 #[cfg(feature = "std")]
-mod tools_file;
+mod source;
 
 mod guard;
 mod static_guard;

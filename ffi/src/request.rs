@@ -4,8 +4,9 @@ use core::slice;
 
 use ::guard::Header;
 
+use crate::memory::array;
 use crate::result::*;
-use crate::text::{array, mhg_str};
+use crate::text::mhg_str;
 
 /// One header line.
 #[repr(C)]

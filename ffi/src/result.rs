@@ -1,7 +1,5 @@
 //! Result codes. A number is never reused.
 
-use crate::text::mhg_str;
-
 /// What a call returns. Errors are negative. Only MHG_PASS accepts a request.
 pub type mhg_result = i32;
 
@@ -29,26 +27,6 @@ pub const MHG_ERROR_CATALOG: mhg_result = -5;
 pub const MHG_ERROR_ARGUMENT: mhg_result = -6;
 /// The operating system failed.
 pub const MHG_ERROR_SYSTEM: mhg_result = -7;
-
-/// Words for a result code. The text is static.
-#[unsafe(no_mangle)]
-pub extern "C" fn mhg_result_text(result: mhg_result) -> mhg_str {
-    mhg_str::from(match result {
-        MHG_OK => "done",
-        MHG_PASS => "the request passed",
-        MHG_REFUSED => "the request is refused",
-        MHG_FEED_AGAIN => "the body must be fed again",
-        MHG_ABSENT => "there is no such item",
-        MHG_ERROR_NULL => "a pointer is NULL",
-        MHG_ERROR_SHORT_BUFFER => "a buffer is too short",
-        MHG_ERROR_ORDER => "the call is out of order",
-        MHG_ERROR_SETTING => "a setting is wrong",
-        MHG_ERROR_CATALOG => "the tools cannot be loaded",
-        MHG_ERROR_ARGUMENT => "a number is out of range",
-        MHG_ERROR_SYSTEM => "the operating system failed",
-        _ => "unknown result code",
-    })
-}
 
 /// A value, or the code with which the call ends early.
 pub(crate) type Fallible<T> = Result<T, mhg_result>;

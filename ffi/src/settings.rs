@@ -3,6 +3,7 @@
 use core::mem::MaybeUninit;
 
 use ::guard::Settings;
+use ::guard::host::{Mode, Policy, Selection};
 use arrayvec::ArrayVec;
 
 use crate::result::*;
@@ -21,11 +22,12 @@ pub struct mhg_settings {
     opaque: [MaybeUninit<u64>; 2048],
 }
 
-/// What a proxy does with a verdict.
-#[derive(Clone, Copy)]
-pub(crate) struct Policy {
-    pub mode: u32,
-    pub log_values: bool,
+pub(crate) fn number_of(mode: Mode) -> u32 {
+    match mode {
+        Mode::Off => MHG_MODE_OFF,
+        Mode::Report => MHG_MODE_REPORT,
+        Mode::On => MHG_MODE_ON,
+    }
 }
 
 #[derive(Clone)]
@@ -34,6 +36,7 @@ pub(crate) struct Options {
     mark: u64,
     pub core: Settings,
     pub policy: Policy,
+    pub selection: Selection,
     /// A path, or empty for no file.
     pub tools: ArrayVec<u8, 4096>,
 }
@@ -42,7 +45,7 @@ const _: () = assert!(size_of::<Options>() <= size_of::<mhg_settings>());
 const _: () = assert!(align_of::<Options>() <= align_of::<mhg_settings>());
 
 const INITIALIZED: u64 = u64::from_be_bytes(*b"mhg:opts");
-const PROXY_NAMES: [&str; 3] = ["mode", "tools", "log_values"];
+const PROXY_NAMES: [&str; 4] = ["mode", "tools", "log_values", "variables"];
 
 impl mhg_settings {
     pub(crate) fn options(&self) -> Fallible<&Options> {
@@ -91,12 +94,13 @@ impl Options {
     fn parse(&mut self, name: &str, value: &[u8]) -> Result<(), &'static str> {
         let is = |word: &str| value.trim_ascii().eq_ignore_ascii_case(word.as_bytes());
         match name {
-            "mode" if is("on") => self.policy.mode = MHG_MODE_ON,
-            "mode" if is("report") => self.policy.mode = MHG_MODE_REPORT,
-            "mode" if is("off") => self.policy.mode = MHG_MODE_OFF,
+            "mode" if is("on") => self.policy.mode = Mode::On,
+            "mode" if is("report") => self.policy.mode = Mode::Report,
+            "mode" if is("off") => self.policy.mode = Mode::Off,
             "mode" => return Err("mode must be on, report or off"),
             "log_values" if is("on") || is("off") => self.policy.log_values = is("on"),
             "log_values" => return Err("log_values must be on or off"),
+            "variables" => self.selection = Selection::parse(value)?,
             "tools" if cfg!(not(feature = "std")) => return Err("this build reads no tools file"),
             "tools" => {
                 self.tools =
@@ -118,11 +122,11 @@ pub extern "C" fn mhg_settings_init(
 ) -> mhg_result {
     code_of(|| {
         let place = required(settings)?.as_mut_ptr().cast::<Options>();
-        let policy = Policy { mode: MHG_MODE_ON, log_values: false };
         let options = Options {
             mark: INITIALIZED,
             core: Settings::default(),
-            policy,
+            policy: Policy::default(),
+            selection: Selection::default(),
             tools: ArrayVec::new(),
         };
         // SAFETY: size and alignment are asserted above.
@@ -151,5 +155,5 @@ pub unsafe extern "C" fn mhg_settings_set(
 pub extern "C" fn mhg_settings_mode(settings: Option<&mhg_settings>) -> u32 {
     required(settings)
         .and_then(mhg_settings::options)
-        .map_or(MHG_MODE_ON, |options| options.policy.mode)
+        .map_or(MHG_MODE_ON, |options| number_of(options.policy.mode))
 }

@@ -9,9 +9,10 @@ use ::guard::{Annotation, CatalogBuilder, Definition, DefinitionError, Guard, Pa
 use arrayvec::ArrayVec;
 
 use crate::guard::mhg_guard;
+use crate::memory::{array, scratch};
 use crate::result::*;
 use crate::settings::mhg_settings;
-use crate::text::{self, array, array_mut, joined, mhg_buffer, mhg_str, quoted};
+use crate::text::{self, joined, mhg_buffer, mhg_str, quoted};
 
 /// No type is declared, so the argument's own decides.
 pub const MHG_TYPE_ANY: u32 = 0;
@@ -185,7 +186,7 @@ pub unsafe extern "C" fn mhg_guard_init(
             return Err(MHG_ERROR_SETTING);
         }
 
-        let mut memory = array_mut(memory.cast::<u8>(), memory_len)?;
+        let mut memory = scratch(memory, memory_len)?;
         let padding = memory.as_ptr().addr().wrapping_neg() % align_of::<mhg_guard>();
         let place = memory
             .split_off_mut(..padding + size_of::<mhg_guard>())
@@ -206,6 +207,7 @@ pub unsafe extern "C" fn mhg_guard_init(
         place.write(mhg_guard {
             core: Guard::new(options.core.clone(), builder.finish()),
             policy: options.policy,
+            selection: options.selection.clone(),
             #[cfg(feature = "std")]
             is_counted: false,
         });

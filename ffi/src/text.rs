@@ -1,9 +1,10 @@
-//! Text and arrays as they cross the boundary.
+//! Text as it crosses the boundary.
 
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
-use core::{ptr, slice};
+use core::ptr;
 
+use crate::memory::{array, fill, room};
 use crate::result::*;
 
 /// The bytes of a buffer that holds any reply, message or log line of a check.
@@ -25,7 +26,7 @@ pub struct mhg_str {
 pub struct mhg_buffer {
     pub data: *mut c_char,
     pub capacity: usize,
-    pub len: usize,
+    pub len: MaybeUninit<usize>,
 }
 
 /// Cold, so that the usual pointer costs one test.
@@ -64,59 +65,53 @@ impl From<Option<&str>> for mhg_str {
     }
 }
 
-/// # Safety
-///
-/// `data` is null, or points to `len` items that do not change during `'a`.
-#[inline(always)]
-pub(crate) unsafe fn array<'a, T>(data: *const T, len: usize) -> Fallible<&'a [T]> {
-    if data.is_null() {
-        return if len == 0 { Ok(&[]) } else { Err(MHG_ERROR_NULL) };
+impl mhg_buffer {
+    /// Empties the buffer, and gives its room and its length.
+    ///
+    /// # Safety
+    ///
+    /// Its `data` and `capacity` are as [`room`] needs them.
+    #[inline(always)]
+    pub(crate) unsafe fn cleared(&mut self) -> Fallible<(&mut [MaybeUninit<u8>], &mut usize)> {
+        let len = self.len.write(0);
+        // SAFETY: the caller's promise.
+        Ok((unsafe { room(self.data.cast(), self.capacity) }?, len))
     }
-    // SAFETY: the caller's promise.
-    Ok(unsafe { slice::from_raw_parts(data, len) })
 }
 
-/// # Safety
-///
-/// `data` is null, or points to room for `len` items that nothing else uses during `'a`.
-#[inline(always)]
-pub(crate) unsafe fn array_mut<'a, T>(data: *mut T, len: usize) -> Fallible<&'a mut [T]> {
-    if data.is_null() {
-        return if len == 0 { Ok(&mut []) } else { Err(MHG_ERROR_NULL) };
-    }
-    // SAFETY: the caller's promise.
-    Ok(unsafe { slice::from_raw_parts_mut(data, len) })
-}
-
-/// Writes items for as long as there is room, and counts those written.
-pub(crate) fn fill<T>(
-    room: &mut [MaybeUninit<T>],
-    items: impl IntoIterator<Item = T>,
-    count: &mut usize,
-) -> mhg_result {
-    for item in items {
-        let Some(place) = room.get_mut(*count) else { return MHG_ERROR_SHORT_BUFFER };
-        place.write(item);
-        *count += 1;
-    }
-    MHG_OK
+/// Words for a result code. The text is static.
+#[unsafe(no_mangle)]
+pub extern "C" fn mhg_result_text(result: mhg_result) -> mhg_str {
+    mhg_str::from(match result {
+        MHG_OK => "done",
+        MHG_PASS => "the request passed",
+        MHG_REFUSED => "the request is refused",
+        MHG_FEED_AGAIN => "the body must be fed again",
+        MHG_ABSENT => "there is no such item",
+        MHG_ERROR_NULL => "a pointer is NULL",
+        MHG_ERROR_SHORT_BUFFER => "a buffer is too short",
+        MHG_ERROR_ORDER => "the call is out of order",
+        MHG_ERROR_SETTING => "a setting is wrong",
+        MHG_ERROR_CATALOG => "the tools cannot be loaded",
+        MHG_ERROR_ARGUMENT => "a number is out of range",
+        MHG_ERROR_SYSTEM => "the operating system failed",
+        _ => "unknown result code",
+    })
 }
 
 /// Replaces a buffer's text by these bytes.
 ///
 /// # Safety
 ///
-/// The buffer's `data` and `capacity` are as [`array_mut`] needs them.
+/// As for [`mhg_buffer::cleared`].
 pub(crate) unsafe fn write(
     buffer: Option<&mut mhg_buffer>,
     bytes: impl IntoIterator<Item = u8>,
 ) -> mhg_result {
     code_of(|| {
-        let buffer = required(buffer)?;
-        buffer.len = 0;
         // SAFETY: the caller's promise.
-        let room = unsafe { array_mut(buffer.data.cast(), buffer.capacity) }?;
-        Ok(fill(room, bytes, &mut buffer.len))
+        let (room, len) = unsafe { required(buffer)?.cleared() }?;
+        Ok(fill(room, bytes, len))
     })
 }
 

@@ -1,22 +1,21 @@
-//! What a finished check yields. Report mode and `log_values` take effect here.
+//! What a finished check yields.
 
 use core::mem::MaybeUninit;
 
+use ::guard::host::Variable;
 use ::guard::limits::{MAX_ANNOTATIONS, MAX_REPLY_LEN};
 use ::guard::{Edit, Era, Pass, Reason, Refusal};
 
 use crate::check::{judged, mhg_check};
+use crate::memory::{fill, room};
 use crate::request::mhg_header;
 use crate::result::*;
-use crate::settings::MHG_MODE_REPORT;
-use crate::text::{self, MHG_MAX_TEXT, array_mut, fill, joined, mhg_buffer, mhg_str};
+use crate::text::{self, MHG_MAX_TEXT, mhg_buffer, mhg_str};
 
 /// The length of an array that holds the verified headers, edits or variables of any request.
-pub const MHG_MAX_HEADERS: usize = 40;
+pub const MHG_MAX_HEADERS: usize = 48;
 
-const _: () = assert!(
-    MHG_MAX_HEADERS >= MAX_ANNOTATIONS + ["verdict", "era", "version", "method", "name"].len()
-);
+const _: () = assert!(MHG_MAX_HEADERS >= MAX_ANNOTATIONS + Variable::ALL.len());
 // A log line has the message, and its subject once more.
 const _: () = assert!(MHG_MAX_TEXT >= MAX_REPLY_LEN + 1024);
 
@@ -79,7 +78,7 @@ fn refused(check: Option<&mhg_check>) -> Fallible<&Refusal<'static>> {
 
 /// # Safety
 ///
-/// As for [`array_mut`].
+/// As for [`room`].
 unsafe fn list<T>(
     items: impl Iterator<Item = T>,
     array: *mut T,
@@ -87,13 +86,13 @@ unsafe fn list<T>(
     count: &mut usize,
 ) -> Fallible<mhg_result> {
     // SAFETY: the caller's promise.
-    Ok(fill(unsafe { array_mut(array.cast(), capacity) }?, items, count))
+    Ok(fill(unsafe { room(array, capacity) }?, items, count))
 }
 
 /// Whether the request goes upstream: it passed, or was refused in report mode.
 #[unsafe(no_mangle)]
 pub extern "C" fn mhg_check_forwards(check: Option<&mhg_check>) -> bool {
-    judged(check).is_ok_and(|(verdict, policy)| verdict.is_ok() || policy.mode == MHG_MODE_REPORT)
+    judged(check).is_ok_and(|(verdict, state)| state.policy.forwards(verdict))
 }
 
 /// Describes the request, after MHG_PASS.
@@ -147,9 +146,8 @@ pub unsafe extern "C" fn mhg_check_edits(
 ) -> mhg_result {
     code_of(|| {
         let count = required(count)?.write(0);
-        let (verdict, policy) = judged(check)?;
-        let enforced = verdict.iter().filter(|_| policy.mode != MHG_MODE_REPORT);
-        let changes = enforced.flat_map(Pass::edits).map(|edit| match edit {
+        let (verdict, state) = judged(check)?;
+        let changes = state.policy.edits(verdict).map(|edit| match edit {
             Edit::Set(name, value) => {
                 mhg_edit { action: MHG_EDIT_SET, name: name.into(), value: value.into() }
             }
@@ -212,24 +210,14 @@ pub unsafe extern "C" fn mhg_check_log_line(
     line: Option<&mut mhg_buffer>,
 ) -> mhg_result {
     code_of(|| {
-        let (Err(refusal), policy) = judged(check)? else { return Err(MHG_ERROR_ORDER) };
-        let verb = if policy.mode == MHG_MODE_REPORT { "would refuse" } else { "refused" };
-        let (mut status, mut offset) = (itoa::Buffer::new(), itoa::Buffer::new());
-        let always = [
-            verb,
-            ": reason=",
-            refusal.reason().name(),
-            " status=",
-            status.format(refusal.status()),
-        ];
-        let details = [
-            refusal.subject().map(|subject| [" subject=\"", subject, "\""]),
-            refusal.offset().map(|at| [" offset=", offset.format(at), ""]),
-            policy.log_values.then(|| [" message=\"", refusal.message(), "\""]),
-        ];
-        let details = details.iter().flatten().flat_map(|parts| joined(parts));
+        let (Err(refusal), state) = judged(check)? else { return Err(MHG_ERROR_ORDER) };
         // SAFETY: the header's contract.
-        Ok(unsafe { text::write(line, joined(&always).chain(details)) })
+        let (room, len) = unsafe { required(line)?.cleared() }?;
+        let mut result = MHG_OK;
+        state
+            .policy
+            .write_log_line(refusal, |part| result = result.min(fill(room, part.bytes(), len)));
+        Ok(result)
     })
 }
 

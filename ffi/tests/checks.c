@@ -37,8 +37,14 @@ static void a_pass_has_canonical_headers(trial run) {
 
 static void variables_are_listed_and_found(trial run) {
     static const char *const expected[][2] = {
-        {"verdict", "pass"},      {"era", "modern"}, {"version", VERSION},
-        {"method", "tools/call"}, {"name", "query"}, {"param_region", "s3cret"},
+        {"verdict", "pass"},
+        {"era", "modern"},
+        {"version", VERSION},
+        {"method", "tools/call"},
+        {"name", "query"},
+        {"tool", "query"},
+        {"method_label", "tools/call"},
+        {"param_region", "s3cret"},
         {"param_shard", "42"},
     };
     EXPECT(whole(&run, guard_with(NULL, NULL), POST(respelled), truth) == MHG_PASS);
@@ -56,6 +62,60 @@ static void variables_are_listed_and_found(trial run) {
     }
     EXPECT(!variable(run.check, "reason").data && !variable(run.check, "param_dry_run").data);
     free(names.data);
+}
+
+static bool lists(const mhg_check *check, const char *expected) {
+    char text[MHG_MAX_TEXT];
+    mhg_header listed[MHG_MAX_HEADERS];
+    mhg_buffer names;
+    names.data = text, names.capacity = sizeof text;
+    size_t count;
+    EXPECT(mhg_check_variables(check, str(" "), listed, COUNT(listed), &count, &names) == MHG_OK);
+    return is((mhg_str){text, names.len}, expected);
+}
+
+static void a_setting_selects_the_listed_variables(trial run) {
+    const mhg_guard *guard = guard_with("variables", "PARAM_Shard, tool param_dry_run");
+    EXPECT(whole(&run, guard, POST(respelled), truth) == MHG_PASS);
+    EXPECT(lists(run.check, " tool param_shard") && is(variable(run.check, "Era"), "modern"));
+    EXPECT(whole(&run, guard, POST(respelled), lie) == MHG_REFUSED);
+    EXPECT(lists(run.check, " verdict reason"));
+
+    mhg_str name;
+    for (size_t i = 0; mhg_variable_at(i, &name) == MHG_OK; i++) {
+        EXPECT(mhg_guard_lists_variable(guard, name) == (is(name, "tool") || is(name, "reason")));
+    }
+    EXPECT(mhg_guard_lists_variable(guard, str("param_shard")));
+    EXPECT(!mhg_guard_lists_variable(guard, str("param_region")));
+
+    guard = guard_with("variables", "param_*");
+    EXPECT(whole(&run, guard, POST(respelled), truth) == MHG_PASS);
+    EXPECT(lists(run.check, " param_region param_shard"));
+    EXPECT(!mhg_guard_lists_variable(guard, str("region")));
+}
+
+static void only_a_tool_call_has_a_tool_and_only_known_methods_are_labels(trial run) {
+    const mhg_guard *guard = guard_with(NULL, NULL);
+    const char *prompt =
+        "{\"jsonrpc\":\"2.0\",\"method\":\"prompts/get\",\"params\":{\"name\":\"query\"}}";
+    EXPECT(whole(&run, guard, POST(legacy), prompt) == MHG_PASS);
+    EXPECT(is(variable(run.check, "name"), "query") && !variable(run.check, "tool").data);
+    EXPECT(is(variable(run.check, "method_label"), "prompts/get"));
+    EXPECT(whole(&run, guard, POST(legacy), "{\"jsonrpc\":\"2.0\",\"method\":\"x\"}") == MHG_PASS);
+    EXPECT(is(variable(run.check, "method_label"), "_OTHER"));
+}
+
+/* The library leaves storage as it finds it, which is sound only if it writes before it reads. */
+static void what_the_storage_held_makes_no_difference(trial run) {
+    const mhg_guard *guard = guard_with(NULL, NULL);
+    const char *late_name = LEGACY_CALL("query", "\"region\":\"s\\u0033cret\"");
+    for (int byte = 0; byte < 256; byte++) {
+        memset(run.check, byte, sizeof *run.check);
+        memset(run.storage, byte, run.storage_len);
+        EXPECT(whole(&run, guard, POST(legacy), late_name) == MHG_PASS);
+        EXPECT(is(variable(run.check, "param_region"), "s3cret"));
+        EXPECT(!variable(run.check, "param_shard").data);
+    }
 }
 
 static void a_legacy_version_is_only_a_claim(trial run) {
@@ -264,6 +324,9 @@ void test_checks(void) {
     static void (*const tests[])(trial) = {
         a_pass_has_canonical_headers,
         variables_are_listed_and_found,
+        a_setting_selects_the_listed_variables,
+        only_a_tool_call_has_a_tool_and_only_known_methods_are_labels,
+        what_the_storage_held_makes_no_difference,
         a_legacy_version_is_only_a_claim,
         two_headers_never_share_a_variable,
         static_tools_have_twins_and_blocks,

@@ -41,7 +41,11 @@ static void a_bad_setting_is_named(mhg_buffer error) {
         {"log_values", "", "log_values must be on or off"},
         {"derive", "a\nb", "derive must be off, legacy or all; got \"a\\nb\""},
         {"versions", "\xff", "UTF-8"},
-        {"tool", "x", "\"tool\" is no setting; there are mode, tools, log_values, versions"},
+        {"tool", "x",
+         "\"tool\" is no setting; there are mode, tools, log_values, variables, versions"},
+        {"variables", " , ", "at least one"},
+        {"variables", "verdict mcp_tool", "without the proxy's prefix"},
+        {"variables", "param_Dry-Run", "param_dry_run"},
     };
     mhg_settings settings = settings_with("mode", "report");
     for (size_t i = 0; i < COUNT(bad); i++) {

@@ -2,7 +2,9 @@
 
 #include "support.h"
 
+#include <glob.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -179,19 +181,120 @@ static void a_thread_follows_while_others_check(void) {
     mhg_source_close(source);
 }
 
-static void a_forked_worker_follows_for_itself(void) {
-    mhg_source *source = open_on(mirrors_a, NULL);
-    pid_t worker = fork();
-    if (worker == 0) {
-        EXPECT(mhg_source_follow(source, NULL) == MHG_OK);
-        save(mirrors_b);
-        await(source, false);
+static void expect_of_a_child(void (*work)(mhg_source *), mhg_source *source) {
+    pid_t child = fork();
+    if (child == 0) {
+        work(source);
         mhg_source_close(source);
         _exit(0);
     }
     int status;
-    EXPECT(waitpid(worker, &status, 0) == worker && status == 0);
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static void follow_a_change(mhg_source *source) {
+    EXPECT(mhg_source_follow(source, NULL) == MHG_OK);
+    save(mirrors_a);
+    await(source, true);
+}
+
+static sem_t has_begun, may_end;
+
+static void dawdle(void *context, uint32_t level, mhg_str line) {
+    (void)context, (void)level, (void)line;
+    sem_post(&has_begun);
+    sem_wait(&may_end);
+    sem_post(&may_end);
+}
+
+static void a_child_follows_though_forked_in_the_middle_of_a_look(void) {
+    mhg_source *source = open_on(mirrors_a, NULL);
+    EXPECT(sem_init(&has_begun, 0, 0) == 0 && sem_init(&may_end, 0, 0) == 0);
+    save(mirrors_b);
+    EXPECT(mhg_source_follow(source, &(mhg_host){NULL, dawdle, NULL}) == MHG_OK);
+    sem_wait(&has_begun);
+    expect_of_a_child(follow_a_change, source);
+    sem_post(&may_end);
     mhg_source_close(source);
+}
+
+static void catch_up_with_a_broken_file(mhg_source *source) {
+    journal log = {0};
+    EXPECT(mhg_source_catch_up(source, &(mhg_host){&log, note, NULL}) == MHG_OK);
+    EXPECT(log.lines[MHG_LOG_ERROR] == 1 && strstr(log.text, "refuses every tool call"));
+
+    const mhg_guard *guard = mhg_source_acquire(source);
+    trial run = new_trial(guard, NULL);
+    EXPECT(whole(&run, guard, POST(headers), call_with_a) == MHG_REFUSED);
+    end_trial(run);
+    mhg_guard_release(guard);
+
+    save(mirrors_a);
+    expect_news(source, 0, 1);
+}
+
+static void a_late_worker_does_not_trust_the_catalog_that_it_inherits(void) {
+    mhg_settings settings = settings_with("unknown_tools", "pass");
+    mhg_source *source;
+    save(mirrors_a);
+    EXPECT(mhg_settings_set(&settings, str("tools"), str(FILE_NAME), NULL) == MHG_OK);
+    EXPECT(mhg_source_open(&settings, NULL, &source, NULL) == MHG_OK);
+    EXPECT(mhg_source_catch_up(source, NULL) == MHG_OK && source_mirrors_a(source));
+    save("{");
+    expect_of_a_child(catch_up_with_a_broken_file, source);
+    mhg_source_close(source);
+}
+
+static size_t thread_count(void) {
+    glob_t threads;
+    EXPECT(glob("/proc/self/task/*", 0, NULL, &threads) == 0);
+    size_t count = threads.gl_pathc;
+    globfree(&threads);
+    return count;
+}
+
+static void sources_of_one_file_share_a_thread_and_the_host_fetches_its_lines(void) {
+    mhg_source *sources[5];
+    size_t before = thread_count();
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        sources[i] = open_on(mirrors_a, NULL);
+    }
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        EXPECT(mhg_source_follow(sources[i], NULL) == MHG_OK);
+    }
+    EXPECT(thread_count() <= before + 1);
+    mhg_source_close(sources[0]);
+
+    journal log = {0};
+    save(mirrors_b);
+    for (int tries = 0; log.lines[MHG_LOG_INFO] == 0; tries++) {
+        EXPECT(tries < 2000 && usleep(10000) == 0);
+        EXPECT(mhg_source_news(sources[1], &(mhg_host){&log, note, NULL}) == MHG_OK);
+    }
+    for (size_t i = 1; i < COUNT(sources); i++) {
+        EXPECT(mhg_source_news(sources[i], &(mhg_host){&log, note, NULL}) == MHG_OK);
+        EXPECT(!source_mirrors_a(sources[i]) && log.lines[MHG_LOG_INFO] == 1);
+        mhg_source_close(sources[i]);
+    }
+}
+
+static void a_file_that_has_broken_fails_a_second_source(void) {
+    mhg_source *source = open_on(mirrors_a, NULL);
+    save("{\"tools\": [\n}");
+    expect_open_to_fail(FILE_NAME, "line 2");
+    expect_news(source, 1, 0);
+    mhg_source_close(source);
+}
+
+static void a_flood_of_faults_is_cut_short(void) {
+    char tools[150 * 128] = "[";
+    for (int i = 0; i < 150; i++) {
+        sprintf(strchr(tools, 0), "{\"name\":\"t%d\",\"inputSchema\":{\"properties\":{%s}}}%c", i,
+                PROPERTY("a", " "), i < 149 ? ',' : ']');
+    }
+    journal log = {0};
+    mhg_source_close(open_on(tools, &(mhg_host){&log, note, NULL}));
+    EXPECT(log.lines[MHG_LOG_WARNING] == 101 && log.lines[MHG_LOG_INFO] == 1);
 }
 
 static atomic_int allocations;
@@ -234,6 +337,8 @@ static void null_is_no_source(void) {
     EXPECT(mhg_source_open(&settings, NULL, NULL, NULL) == MHG_ERROR_NULL);
     EXPECT(mhg_source_refresh(NULL, NULL) == MHG_ERROR_NULL);
     EXPECT(mhg_source_follow(NULL, NULL) == MHG_ERROR_NULL && mhg_source_acquire(NULL) == NULL);
+    EXPECT(mhg_source_news(NULL, NULL) == MHG_ERROR_NULL);
+    EXPECT(mhg_source_catch_up(NULL, NULL) == MHG_ERROR_NULL);
     mhg_source_close(NULL);
 }
 
@@ -244,7 +349,11 @@ void test_sources(void) {
     a_change_of_directory_does_not_lose_the_file();
     faults_of_a_tool_are_logged();
     a_thread_follows_while_others_check();
-    a_forked_worker_follows_for_itself();
+    a_child_follows_though_forked_in_the_middle_of_a_look();
+    a_late_worker_does_not_trust_the_catalog_that_it_inherits();
+    sources_of_one_file_share_a_thread_and_the_host_fetches_its_lines();
+    a_file_that_has_broken_fails_a_second_source();
+    a_flood_of_faults_is_cut_short();
     a_request_allocates_nothing();
     null_is_no_source();
 }

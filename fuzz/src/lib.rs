@@ -39,6 +39,7 @@ mod command_line {
 mod ffi {
     pub mod check;
     pub mod guard;
+    pub mod memory;
     pub mod request;
     pub mod result;
     pub mod settings;

@@ -16,16 +16,17 @@
 
 mod admit;
 mod body;
+mod events;
 mod storage;
 mod verified;
 
 use std::boxed::Box;
-use std::fmt;
+use std::io;
+use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use arc_swap::ArcSwap;
 use bytes::Bytes;
 use http::{Request, Response};
 use http_body::Body;
@@ -35,48 +36,60 @@ use tower_service::Service;
 
 pub use self::body::CheckedBody;
 pub use self::verified::Verified;
-use crate::{Catalog, Guard, Settings};
+use crate::host::{Mode, Policy, Source};
+use crate::{Catalog, Settings};
 
 /// Guards the services that it wraps. Clones share one catalog.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct GuardLayer {
-    guard: Arc<ArcSwap<Guard<'static>>>,
-    report: bool,
+    source: Arc<Source>,
+    policy: Policy,
 }
 
 impl GuardLayer {
     /// A layer that answers refused requests itself.
     pub fn new(settings: Settings, catalog: Catalog<'static>) -> Self {
-        let guard = Arc::new(ArcSwap::from_pointee(Guard::new(settings, catalog)));
-        Self { guard, report: false }
+        Source::new(settings, catalog).into()
+    }
+
+    /// A layer whose catalog follows a file, on a thread that ends with the layer's last clone.
+    /// If the file breaks later, that is logged and the last good catalog stays.
+    ///
+    /// # Errors
+    ///
+    /// The file is missing or broken, or the thread could not be started.
+    pub fn following(settings: Settings, tools: impl AsRef<Path>) -> io::Result<Self> {
+        let source = Source::new(settings, Catalog::default());
+        let source = source.with_file(tools.as_ref(), &events::catalog)?;
+        source.follow(Some(Box::new(events::catalog)))?;
+        Ok(source.into())
     }
 
     /// In report mode the layer makes the same decision and records it, but forwards every
     /// request untouched. Only those that pass get the [`Verified`] extension.
     #[must_use]
     pub fn report(mut self, report: bool) -> Self {
-        self.report = report;
+        self.policy.mode = if report { Mode::Report } else { Mode::On };
         self
     }
 
     /// Replaces the catalog of this layer, its clones and their services. Requests under way keep
     /// the catalog that they began with.
     pub fn set_catalog(&self, catalog: Catalog<'static>) {
-        let settings = self.guard.load().settings().clone();
-        self.guard.store(Arc::new(Guard::new(settings, catalog)));
+        self.source.set_catalog(catalog);
     }
 }
 
-/// The default settings and an empty catalog, so no `Mcp-Param-*` header is checked.
+/// The default settings and no catalog, so any tool may be called and no `Mcp-Param-*` is checked.
 impl Default for GuardLayer {
     fn default() -> Self {
         Self::new(Settings::default(), Catalog::default())
     }
 }
 
-impl fmt::Debug for GuardLayer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GuardLayer").field("report", &self.report).finish_non_exhaustive()
+impl From<Source> for GuardLayer {
+    fn from(source: Source) -> Self {
+        Self { source: Arc::new(source), policy: Policy::default() }
     }
 }
 
@@ -117,9 +130,9 @@ where
         // It is the original that is ready, not its clone.
         let clone = self.inner.clone();
         let mut inner = std::mem::replace(&mut self.inner, clone);
-        let (guard, report) = (self.layer.guard.load_full(), self.layer.report);
+        let (guard, policy) = (self.layer.source.current(), self.layer.policy);
         Box::pin(async move {
-            let request = match admit::admit(guard, report, request).await {
+            let request = match admit::admit(guard, policy, request).await {
                 Ok(request) => request,
                 Err(refusal) => return Ok(refusal.map(Either::Right)),
             };

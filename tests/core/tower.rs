@@ -6,6 +6,8 @@ use std::future::{Ready, ready};
 use std::pin::{Pin, pin};
 use std::sync::mpsc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+use std::{fs, thread};
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Response};
@@ -252,4 +254,23 @@ fn a_new_catalog_applies_to_requests_that_begin_after_it() {
     layer.clone().set_catalog(catalog());
     assert_eq!(send(&layer, &lie).unwrap_err().status(), 400);
     assert!(under_way().is_ok());
+}
+
+#[test]
+fn a_layer_follows_its_file_and_outlives_a_broken_one() {
+    let lie = call("run_query", r#"{"region":"us"}"#).set("Mcp-Param-Region", "eu");
+    let path = format!("{}/followed-{}.json", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    let following = || GuardLayer::following(Settings::default(), &path);
+    assert!(following().unwrap_err().to_string().contains("followed-"));
+
+    fs::write(&path, r#"[{"name": "run_query", "inputSchema": {}}]"#).unwrap();
+    let layer = following().unwrap();
+    assert!(send(&layer, &lie).is_ok());
+    fs::write(&path, include_bytes!("../cases/tools.json")).unwrap();
+    let mut tries = (0..2000).inspect(|_| thread::sleep(Duration::from_millis(10)));
+    assert!(tries.any(|_| send(&layer, &lie).is_err()));
+
+    fs::remove_file(&path).unwrap();
+    assert!(following().is_err());
+    assert!(send(&layer, &lie).is_err() && send(&layer, &call("run_query", "{}")).is_ok());
 }

@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import pairwise
 
 import pytest
 from harness import StartError, running, save
@@ -77,6 +78,25 @@ def test_a_catalog_is_changed_broken_and_restored_under_load(kind, lax, tools):
         assert is_survived(tools.unlink)
         save(tools, catalog(mirrors_region=True))
         eventually(lambda: probes(proxy) == {400})
+
+
+def test_no_request_waits_for_a_load(kind, lax, tools):
+    """The load is long, but only as a measure: no request may take half of it."""
+    listing = json.loads(catalog(mirrors_region=False))
+    schema = {"properties": {"a": {"type": "string", "x-mcp-header": "A"}}}
+    listing["tools"] += [{"name": f"t{n}", "inputSchema": schema} for n in range(300_000)]
+    with running(kind, lax, {"tools": tools}) as proxy:
+        assert proxy.send(PROBE).status == 400
+        save(tools, json.dumps(listing))
+        times = [time.monotonic()]
+
+        def is_loaded():
+            status = proxy.send(PROBE).status
+            times.append(time.monotonic())
+            return status == 200
+
+        eventually(is_loaded, seconds=60)
+    assert max(end - start for start, end in pairwise(times)) < (times[-1] - times[0]) / 2
 
 
 def test_each_route_has_its_own_catalog_and_follows_it(kind, lax, tools):

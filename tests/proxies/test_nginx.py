@@ -1,12 +1,13 @@
 """nginx's own ways: its phases, redirects, variables and header parser."""
 
 import json
+import os
 import signal
 from contextlib import contextmanager
 
 import pytest
 import wire
-from harness import StartError, running
+from harness import StartError, running, save
 from lax_server import TOOLS
 from wire import Request, call, eventually, legacy_call, lie
 
@@ -263,6 +264,13 @@ def test_a_rule_in_the_server_block_is_pointed_out_once(lax):
         assert "server block" not in proxy.log()
 
 
+def test_a_value_that_is_read_while_the_location_is_found_is_pointed_out(lax):
+    location = "client_max_body_size 1; error_page 413 /open/$mcp_name;"
+    with nginx(lax, location=location) as proxy:
+        assert proxy.send(call("deploy")).status == 413
+        assert "$mcp_name is empty while nginx finds the location" in proxy.log()
+
+
 def test_auth_request_sees_the_variables_and_is_not_checked(lax):
     server = """
         mcp_guard on;
@@ -312,12 +320,15 @@ def test_a_request_may_lose_its_only_header(lax):
         assert lax.received[None].lines("Mcp-Name") == []
 
 
-def test_the_usual_websocket_lines_open_no_tunnel(lax):
-    server = "proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection upgrade;"
+@pytest.mark.parametrize("early", ["", "if ($hop) {}"], ids=["read late", "read early"])
+def test_the_usual_websocket_lines_open_no_tunnel(lax, early):
+    http = "map $http_upgrade $hop { '' close; default upgrade; }"
+    server = "proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $hop;"
     request = Request([("Upgrade", "h2c")], method="GET")
-    with nginx(lax, server=server) as proxy:
+    with nginx(lax, http=http, server=server + early) as proxy:
         assert proxy.send(request.but(path="/open")).received.lines("Upgrade") == ["h2c"]
-        assert proxy.send(request).received.lines("Upgrade") == []
+        received = proxy.send(request).received
+        assert (received.lines("Upgrade"), received.lines("Connection")) == ([], ["close"])
 
 
 def test_tabs_around_a_value_do_not_reach_a_rule(lax):
@@ -391,3 +402,31 @@ def test_reloads_keep_the_guard_and_its_following(lax, shared_folder):
         assert proxy.send(request).received
         catalog_with(shared_folder, "New")
         eventually(lambda: proxy.send(request).status == 400)
+
+
+def test_a_replaced_worker_never_goes_back_to_the_first_catalog(lax, shared_folder):
+    def replace_worker():
+        worker = proxy.logged("start worker process ")[-1].split()[-1]
+        with proxy.logging("start worker process "):
+            os.kill(int(worker), signal.SIGKILL)
+
+    old, new = (call("odd", a="1").with_header(f"Mcp-Param-{name}", "1") for name in ("Old", "New"))
+    tools = catalog_with(shared_folder, "Old")
+    with running("nginx", lax, {"tools": tools}) as proxy:
+        assert proxy.send(old).received
+        catalog_with(shared_folder, "New")
+        eventually(lambda: proxy.send(new).received)
+        replace_worker()
+        assert (proxy.send(old).status, proxy.send(new).status) == (400, 200)
+
+        with proxy.logging("the last good catalog stays"):
+            save(tools, "{")
+        start = proxy.log_len()
+        replace_worker()
+        assert (proxy.send(old).status, proxy.send(new).status) == (400, 400)
+        assert proxy.send(call("any", method="prompts/get")).received
+        assert "refuses every tool call" in proxy.log(start)
+        assert "stays" not in proxy.log(start)
+
+        catalog_with(shared_folder, "New")
+        eventually(lambda: proxy.send(new).received)

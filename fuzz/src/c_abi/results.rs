@@ -106,8 +106,9 @@ pub fn with_buffer(
     call: impl FnOnce(&mut mhg_buffer) -> mhg_result,
 ) -> (mhg_result, Vec<u8>) {
     let mut bytes = vec![0u8; capacity];
-    let mut buffer = mhg_buffer { data: bytes.as_mut_ptr().cast(), capacity, len: 0 };
-    (call(&mut buffer), bytes[..buffer.len].into())
+    let mut buffer =
+        mhg_buffer { data: bytes.as_mut_ptr().cast(), capacity, len: MaybeUninit::new(0) };
+    (call(&mut buffer), bytes[..unsafe { buffer.len.assume_init() }].into())
 }
 
 fn with_array<T>(
