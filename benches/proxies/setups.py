@@ -137,3 +137,6 @@ PROXIES: dict[str, tuple[Callable[[Place, str], list[str]], list[str]]] = {
     "envoy": (envoy, ["plain", "own MCP filter", "guard"]),
     "haproxy": (haproxy, ["plain", "empty Lua action", "guard"]),
 }
+CHECKING = {"guard", "own MCP filter"}
+# The variant that has all that the guard needs of the proxy, but not the guard.
+BASELINES = {"nginx": "plain", "envoy": "plain", "haproxy": "empty Lua action"}
