@@ -2,13 +2,13 @@
 
 use criterion::Throughput;
 use mcp_header_guard::Settings;
-use mcp_header_guard_benches::{corpus, criterion, guard, peers, whole};
+use mcp_header_guard_benches::{build, corpus, criterion, guard, peers, whole};
 
 fn main() {
     let mut criterion = criterion();
     let mut checkers = vec![("ours", whole(guard(Settings::default())))];
-    checkers.extend(peers());
-    for shape in corpus::generated() {
+    checkers.extend(peers(&build("benches/peers/build")));
+    for shape in corpus::generated(corpus::SEED, corpus::CALLS) {
         let mut group = criterion.benchmark_group(&shape.name);
         group.throughput(Throughput::Bytes(shape.bytes() as u64));
         for (name, checker) in &mut checkers {

@@ -1,5 +1,5 @@
-//! The guard beyond the usual call: chunks, wide requests, refusals, deriving, hostile bodies,
-//! large catalogs and the tower layer.
+//! The guard beyond the usual call: wide requests, refusals, deriving, large catalogs and the tower
+//! layer.
 
 use std::convert::Infallible;
 use std::fmt::Write;
@@ -8,40 +8,19 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 use bytes::Bytes;
-use criterion::{BatchSize, BenchmarkId, Criterion, Throughput};
+use criterion::{BatchSize, Criterion};
 use http_body_util::Full;
 use mcp_header_guard::tower::GuardLayer;
 use mcp_header_guard::{Settings, ToolList};
-use mcp_header_guard_benches::{
-    Checker, chunked, corpus, guard, hostile, request::Request, variants, whole,
-};
+use mcp_header_guard_benches::{corpus, guard, variants, whole};
 use tower::{Layer, Service, service_fn};
 
 fn main() {
     let mut criterion = mcp_header_guard_benches::criterion();
-    for bench in [chunks, requests, hostile_bodies, catalogs, tower_layer] {
+    for bench in [requests, catalogs, tower_layer] {
         bench(&mut criterion);
     }
     criterion.final_summary();
-}
-
-fn chunks(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("chunks");
-    let default = || guard(Settings::default());
-    for shape in corpus::generated().iter().filter(|shape| shape.name.ends_with(".last")) {
-        group.throughput(Throughput::Bytes(shape.bytes() as u64));
-        let checkers: [(_, Checker); 3] = [
-            ("whole", whole(default())),
-            ("16384", chunked(default(), 16384)),
-            ("1460", chunked(default(), 1460)),
-        ];
-        for (name, mut checker) in checkers {
-            assert_eq!(checker(&shape.requests), 1);
-            group.bench_function(BenchmarkId::new(&shape.name, name), |bencher| {
-                bencher.iter(|| checker(&shape.requests))
-            });
-        }
-    }
 }
 
 fn requests(criterion: &mut Criterion) {
@@ -50,20 +29,6 @@ fn requests(criterion: &mut Criterion) {
         let (mut checker, requests) = (whole(guard), [request]);
         assert_eq!(checker(&requests), usize::from(passes), "{name}");
         group.bench_function(name, |bencher| bencher.iter(|| checker(&requests)));
-    }
-}
-
-fn hostile_bodies(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("hostile");
-    let mut checker = whole(hostile::guard());
-    for len in [100_000, 1_000_000] {
-        for (name, request) in hostile::requests(len) {
-            group.throughput(Throughput::Bytes(request.body().len() as u64));
-            let requests: [Request; 1] = [request];
-            group.bench_function(BenchmarkId::new(name, len), |bencher| {
-                bencher.iter(|| checker(&requests))
-            });
-        }
     }
 }
 
@@ -91,7 +56,7 @@ fn tower_layer(criterion: &mut Criterion) {
     // The response hands the request back, so that dropping it is not timed.
     let mut service =
         layer.layer(service_fn(|request| ready(Ok::<_, Infallible>(http::Response::new(request)))));
-    for shape in corpus::generated()
+    for shape in corpus::generated(corpus::SEED, 1)
         .iter()
         .filter(|shape| ["call.last", "rows1m.last"].contains(&&*shape.name))
     {

@@ -3,10 +3,16 @@
 use std::path::Path;
 use std::{fs, io};
 
-pub use crate::generate::{call, shapes as generated};
+pub use crate::generate::{call, neighbours, shapes as generated};
 use crate::request::Request;
 
-/// One kind of request. Most have one body, but `mix` has too many for a branch predictor to learn.
+/// The seed of the recorded figures.
+pub const SEED: u64 = 7;
+
+/// The calls of a varied shape: too many for a branch predictor to learn.
+pub const CALLS: usize = 2048;
+
+/// One kind of request: a single body, or many different ones.
 pub struct Shape {
     /// Such as `call.last`, where `_meta` comes last.
     pub name: String,

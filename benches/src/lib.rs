@@ -1,12 +1,16 @@
 //! What the benchmarks share: bodies, the guard as users call it, and the peers.
 
+pub mod c_abi;
 pub mod corpus;
 mod generate;
 pub mod hostile;
+pub mod options;
 pub mod request;
+pub mod timing;
 pub mod variants;
 
 use std::hint::black_box;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -17,6 +21,9 @@ use crate::request::Request;
 
 /// Checks the requests in turn, and returns how many passed.
 pub type Checker = Box<dyn FnMut(&[Request]) -> usize>;
+
+/// The payload of a TCP segment on Ethernet: the smallest chunk that a proxy usually gets.
+pub const SEGMENT_LEN: usize = 1460;
 
 /// The tools that the corpus calls. Each mirrors its `region`.
 pub const TOOLS: [&str; 6] =
@@ -78,16 +85,20 @@ pub fn criterion() -> Criterion {
         .configure_from_args()
 }
 
-/// Builds the peers for this CPU, and loads them.
-pub fn peers() -> Vec<(&'static str, Checker)> {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/peers/build");
-    let built = Command::new(script).stderr(Stdio::inherit()).output().expect("the script runs");
-    assert!(built.status.success(), "the peers did not build");
-    let path = String::from_utf8_lossy(built.stdout.trim_ascii()).into_owned();
-    // SAFETY: the library is ours, was just built by the same compiler, and is never unloaded.
+/// Runs a build script, given by its path in the project, and returns the path that it prints.
+pub fn build(script: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(script);
+    let built = Command::new(path).stderr(Stdio::inherit()).output().expect("the script runs");
+    assert!(built.status.success(), "{script} failed");
+    String::from_utf8_lossy(built.stdout.trim_ascii()).into_owned().into()
+}
+
+/// Loads the peers from the library that benches/peers/build has made.
+pub fn peers(library: &Path) -> Vec<(&'static str, Checker)> {
+    // SAFETY: the library is ours, was built by the same compiler, and is never unloaded.
     unsafe {
         let library =
-            Box::leak(Box::new(libloading::Library::new(path).expect("the library loads")));
+            Box::leak(Box::new(libloading::Library::new(library).expect("the library loads")));
         library.get::<fn() -> Vec<(&'static str, Checker)>>("peers").expect("it exports `peers`")()
     }
 }

@@ -6,6 +6,7 @@ mod job;
 mod parsers;
 #[path = "../../src/request.rs"]
 mod request;
+mod yyjson;
 
 use std::hint::black_box;
 
@@ -19,7 +20,8 @@ pub type Checker = Box<dyn FnMut(&[Request]) -> usize>;
 #[unsafe(no_mangle)]
 pub fn peers() -> Vec<(&'static str, Checker)> {
     vec![
-        ("simdjson", checker(parsers::Simdjson)),
+        (parsers::Simdjson::name(), checker(parsers::Simdjson)),
+        ("yyjson", checker(yyjson::Yyjson::default())),
         ("sonic-rs", checker(parsers::Sonic)),
         ("simd-json", checker(parsers::SimdJson::default())),
         ("jiter", checker(parsers::Jiter::default())),

@@ -6,7 +6,7 @@ use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetMeta};
 use serde::Deserialize;
 use simd_json::prelude::ValueIntoString;
 
-use crate::job::{Parser, VERSION_KEY, Values};
+use crate::job::{Expected, Parser, VERSION_KEY, Values};
 
 pub struct Simdjson;
 
@@ -15,11 +15,22 @@ pub struct Simdjson;
 struct Text(*const u8, usize);
 
 unsafe extern "C" {
+    safe fn simdjson_kernel() -> Text;
     fn simdjson_read(body: Text, argument: Text, out: &mut [Text; 5]) -> bool;
 }
 
+impl Simdjson {
+    /// Its name with that of its kernel, such as `simdjson/icelake` for AVX-512.
+    pub fn name() -> &'static str {
+        let Text(start, len) = simdjson_kernel();
+        // SAFETY: the text is static.
+        let kernel = unsafe { slice::from_raw_parts(start, len) };
+        format!("simdjson/{}", kernel.escape_ascii()).leak()
+    }
+}
+
 impl Parser for Simdjson {
-    fn matches(&mut self, body: &[u8], argument: &str, expected: &Values<'_>) -> Option<bool> {
+    fn matches(&mut self, body: &[u8], argument: &str, expected: &Expected<'_>) -> Option<bool> {
         let mut out = [Text(ptr::null(), 0); 5];
         let (body, argument) =
             (Text(body.as_ptr(), body.len()), Text(argument.as_ptr(), argument.len()));
@@ -29,7 +40,7 @@ impl Parser for Simdjson {
             // SAFETY: a text that is not null lies in the parser's buffer until the next call.
             (!start.is_null()).then(|| unsafe { slice::from_raw_parts(start, len) })
         });
-        Some(valid && Values { jsonrpc, method, name, version, argument } == *expected)
+        Some(valid && expected.accepts(Values { jsonrpc, method, name, version, argument }))
     }
 }
 
@@ -46,7 +57,7 @@ struct Params<'a> {
     name: Option<&'a str>,
     arguments: Option<Arguments<'a>>,
     #[serde(rename = "_meta")]
-    meta: Meta<'a>,
+    meta: Option<Meta<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -57,14 +68,15 @@ struct Arguments<'a> {
 #[derive(Deserialize)]
 struct Meta<'a> {
     #[serde(rename = "io.modelcontextprotocol/protocolVersion")]
-    version: &'a str,
+    version: Option<&'a str>,
 }
 
 impl<'a> Message<'a> {
     fn values(self) -> Values<'a> {
         let Params { name, arguments, meta } = self.params;
         let argument = arguments.map(|arguments| arguments.region);
-        values([Some(self.jsonrpc), Some(self.method), name, Some(meta.version), argument])
+        let version = meta.and_then(|meta| meta.version);
+        values([Some(self.jsonrpc), Some(self.method), name, version, argument])
     }
 }
 
@@ -76,18 +88,18 @@ fn values(texts: [Option<&str>; 5]) -> Values<'_> {
 pub struct Sonic;
 
 impl Parser for Sonic {
-    fn matches(&mut self, body: &[u8], _: &str, expected: &Values<'_>) -> Option<bool> {
-        Some(sonic_rs::from_slice::<Message>(body).ok()?.values() == *expected)
+    fn matches(&mut self, body: &[u8], _: &str, expected: &Expected<'_>) -> Option<bool> {
+        Some(expected.accepts(sonic_rs::from_slice::<Message>(body).ok()?.values()))
     }
 }
 
 pub struct SerdeJson;
 
 impl Parser for SerdeJson {
-    fn matches(&mut self, body: &[u8], _: &str, expected: &Values<'_>) -> Option<bool> {
+    fn matches(&mut self, body: &[u8], _: &str, expected: &Expected<'_>) -> Option<bool> {
         // It does not check the UTF-8 of strings that it skips.
         let text = simdutf8::basic::from_utf8(body).ok()?;
-        Some(serde_json::from_str::<Message>(text).ok()?.values() == *expected)
+        Some(expected.accepts(serde_json::from_str::<Message>(text).ok()?.values()))
     }
 }
 
@@ -100,7 +112,7 @@ pub struct SimdJson {
 }
 
 impl Parser for SimdJson {
-    fn matches(&mut self, body: &[u8], argument: &str, expected: &Values<'_>) -> Option<bool> {
+    fn matches(&mut self, body: &[u8], argument: &str, expected: &Expected<'_>) -> Option<bool> {
         body.clone_into(&mut self.copy);
         let mut tape = self.tape.take().unwrap_or_else(simd_json::Tape::null).reset();
         simd_json::fill_tape(&mut self.copy, &mut self.buffers, &mut tape).ok()?;
@@ -110,10 +122,10 @@ impl Parser for SimdJson {
             message.get("jsonrpc"),
             message.get("method"),
             params.get("name"),
-            params.get("_meta")?.get(VERSION_KEY),
+            params.get("_meta").and_then(|meta| meta.get(VERSION_KEY)),
             params.get("arguments").and_then(|arguments| arguments.get(argument)),
         ];
-        let matches = values(found.map(|value| value?.into_string())) == *expected;
+        let matches = expected.accepts(values(found.map(|value| value?.into_string())));
         self.tape = Some(tape.reset());
         Some(matches)
     }
@@ -125,7 +137,7 @@ pub struct Jiter {
 }
 
 impl Parser for Jiter {
-    fn matches(&mut self, body: &[u8], argument: &str, expected: &Values<'_>) -> Option<bool> {
+    fn matches(&mut self, body: &[u8], argument: &str, expected: &Expected<'_>) -> Option<bool> {
         // It does not check the UTF-8 of strings that it skips.
         simdutf8::basic::from_utf8(body).ok()?;
         let mut walk = Walk {
@@ -136,11 +148,7 @@ impl Parser for Jiter {
         let equal = walk.object(Level::Message)?;
         walk.jiter.finish().ok()?;
         self.tape = walk.jiter.into_tape();
-        Some(
-            equal
-                == 3 + usize::from(expected.name.is_some())
-                    + usize::from(expected.argument.is_some()),
-        )
+        Some(equal == expected.count())
     }
 }
 
@@ -155,26 +163,24 @@ enum Level {
 struct Walk<'a> {
     jiter: jiter::Jiter<'a>,
     argument: &'a str,
-    expected: &'a Values<'a>,
+    expected: &'a Expected<'a>,
 }
 
 impl Walk<'_> {
     /// Counts the values in this object that are as expected.
     fn object(&mut self, level: Level) -> Option<usize> {
-        let mut equal = 0;
+        let (sent, mut equal) = (&self.expected.values, 0);
         let mut next = self.jiter.next_object().ok()?;
         while let Some(key) = next {
             equal += match (level, key) {
-                (Level::Message, "jsonrpc") => self.string(self.expected.jsonrpc),
-                (Level::Message, "method") => self.string(self.expected.method),
+                (Level::Message, "jsonrpc") => self.string(sent.jsonrpc),
+                (Level::Message, "method") => self.string(sent.method),
                 (Level::Message, "params") => self.object(Level::Params),
-                (Level::Params, "name") => self.string(self.expected.name),
+                (Level::Params, "name") => self.string(sent.name),
                 (Level::Params, "_meta") => self.object(Level::Meta),
                 (Level::Params, "arguments") => self.object(Level::Arguments),
-                (Level::Meta, VERSION_KEY) => self.string(self.expected.version),
-                (Level::Arguments, key) if key == self.argument => {
-                    self.string(self.expected.argument)
-                }
+                (Level::Meta, VERSION_KEY) => self.string(sent.version),
+                (Level::Arguments, key) if key == self.argument => self.string(sent.argument),
                 _ => self.jiter.next_skip().ok().map(|()| 0),
             }?;
             next = self.jiter.next_key().ok()?;
@@ -182,8 +188,8 @@ impl Walk<'_> {
         Some(equal)
     }
 
-    fn string(&mut self, expected: Option<&[u8]>) -> Option<usize> {
-        Some(usize::from(Some(self.jiter.next_str().ok()?.as_bytes()) == expected))
+    fn string(&mut self, sent: Option<&[u8]>) -> Option<usize> {
+        Some(usize::from(self.expected.accepts_one(sent, self.jiter.next_str().ok()?.as_bytes())))
     }
 }
 
@@ -191,7 +197,7 @@ impl Walk<'_> {
 pub struct Rmcp;
 
 impl Parser for Rmcp {
-    fn matches(&mut self, body: &[u8], argument: &str, expected: &Values<'_>) -> Option<bool> {
+    fn matches(&mut self, body: &[u8], argument: &str, expected: &Expected<'_>) -> Option<bool> {
         let ClientJsonRpcMessage::Request(message) = serde_json::from_slice(body).ok()? else {
             return None;
         };
@@ -202,7 +208,13 @@ impl Parser for Rmcp {
             }
             _ => (None, None),
         };
-        let version = request.get_meta().get(VERSION_KEY)?.as_str();
-        Some(values([Some("2.0"), Some(request.method()), name, version, argument]) == *expected)
+        let version = request.get_meta().get(VERSION_KEY).and_then(|version| version.as_str());
+        Some(expected.accepts(values([
+            Some("2.0"),
+            Some(request.method()),
+            name,
+            version,
+            argument,
+        ])))
     }
 }

@@ -27,6 +27,12 @@ simdjson::dom::parser parser;
 
 } // namespace
 
+// The kernel that simdjson chose for this CPU.
+extern "C" Text simdjson_kernel() {
+    static const std::string name = simdjson::get_active_implementation()->name();
+    return {name.data(), name.size()};
+}
+
 // The body must be padded. `out` takes jsonrpc, method, name, version and the argument.
 extern "C" bool simdjson_read(Text body, Text argument, Text out[5]) {
     simdjson::dom::object message, params;

@@ -1,60 +1,53 @@
 //! Times the guard and its peers on each shape, taking turns, and prints each one's best time.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Parser;
-use mcp_header_guard::{Backend, Settings};
-use mcp_header_guard_benches::corpus::{self, Shape};
+use mcp_header_guard_benches::corpus::Shape;
+use mcp_header_guard_benches::options::{BackendChoice, Shapes, milliseconds};
 use mcp_header_guard_benches::request::Request;
-use mcp_header_guard_benches::{Checker, guard, peers, whole};
+use mcp_header_guard_benches::timing::race;
+use mcp_header_guard_benches::{Checker, build, guard, peers, whole};
 
 /// Times the guard against the fastest JSON parsers.
 #[derive(Parser)]
 struct Args {
-    /// A folder of bodies with a manifest.tsv, instead of generated ones.
-    #[arg(long, value_name = "DIR")]
-    corpus: Option<PathBuf>,
+    #[command(flatten)]
+    shapes: Shapes,
+    #[command(flatten)]
+    backend: BackendChoice,
+    /// How long to spend on each shape.
+    #[arg(long, value_name = "MS", default_value = "800", value_parser = milliseconds)]
+    time: Duration,
     /// Print a line of JSON for each shape.
     #[arg(long)]
     json: bool,
-    /// Time only the shapes whose names contain this.
-    #[arg(long, value_name = "TEXT", default_value = "")]
-    only: String,
-    /// Force the guard's back end, such as avx2.
-    #[arg(long, value_parser = backend)]
-    backend: Option<Backend>,
-    /// How long to spend on each shape.
-    #[arg(long, value_name = "MS", default_value_t = 1500)]
-    time: u64,
-}
-
-fn backend(name: &str) -> Result<Backend, &'static str> {
-    Backend::available()
-        .find(|backend| backend.name() == name)
-        .ok_or("this CPU has no such back end")
+    /// Take the peers from a library that benches/peers/build has made, and skip that build.
+    #[arg(long, value_name = "FILE")]
+    peers: Option<PathBuf>,
 }
 
 fn main() -> std::io::Result<()> {
     let args = Args::parse();
-    let shapes = args.corpus.as_deref().map_or_else(|| Ok(corpus::generated()), corpus::load)?;
-    let backend = args.backend.unwrap_or_default();
-    let mut checkers = vec![("ours", whole(guard(Settings::default().backend(backend))))];
-    checkers.extend(peers());
+    let shapes = args.shapes.load()?;
+    let mut checkers = vec![("ours", whole(guard(args.backend.settings())))];
+    checkers.extend(peers(&args.peers.unwrap_or_else(|| build("benches/peers/build"))));
+    let width = |name: &str| name.len().max(8) + 2;
 
     if !args.json {
-        let names: String = checkers.iter().map(|(name, _)| format!("{name:>12}")).collect();
-        println!(
-            "Nanoseconds a request, on {backend:?}\n{:15}{:>9}{names}{:>8}",
-            "shape", "bytes", "ratio"
-        );
+        println!("Nanoseconds a request, on {:?}", args.backend.get());
+        print!("{:14}{:>8}", "shape", "bytes");
+        checkers.iter().for_each(|(name, _)| print!("{name:>0$}", width(name)));
+        println!("{:>7}  best peer", "ratio");
     }
-    for shape in shapes.iter().filter(|shape| shape.name.contains(&args.only)) {
+    for shape in &shapes {
         checkers.iter_mut().for_each(|(name, checker)| verify(name, checker, shape));
-        let times = race(&mut checkers, shape, Duration::from_millis(args.time));
-        let peers = checkers.iter().map(|(name, _)| name).zip(times.iter().copied()).skip(1);
+        let entries = checkers.iter_mut().map(|(_, checker)| (checker, &shape.requests[..]));
+        let times = race(entries, args.time);
+        let results = checkers.iter().map(|&(name, _)| name).zip(times.iter().copied());
         let (best_peer, best_peer_ns) =
-            peers.min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are peers");
+            results.clone().skip(1).min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are peers");
         let (name, ours_ns) = (&shape.name, times[0]);
         if args.json {
             let name = serde_json::Value::from(name.as_str());
@@ -62,12 +55,9 @@ fn main() -> std::io::Result<()> {
                 r#"{{"shape":{name},"ours_ns":{ours_ns:.1},"best_peer":"{best_peer}","best_peer_ns":{best_peer_ns:.1}}}"#
             );
         } else {
-            let times: String = times.iter().map(|ns| format!("{ns:12.0}")).collect();
-            println!(
-                "{name:15}{:9}{times}{:8.2}",
-                shape.bytes() / shape.requests.len(),
-                best_peer_ns / ours_ns
-            );
+            print!("{name:14}{:8}", shape.bytes() / shape.requests.len());
+            results.for_each(|(name, ns)| print!("{ns:width$.0}", width = width(name)));
+            println!("{:7.2}  {best_peer}", best_peer_ns / ours_ns);
         }
     }
     Ok(())
@@ -86,29 +76,4 @@ fn verify(name: &str, checker: &mut Checker, shape: &Shape) {
         broken
     });
     assert_eq!(checker(&[lie]) + checker(&broken), 0, "{name} passes a bad {}", shape.name);
-}
-
-/// The least nanoseconds a request that each checker took in any turn.
-fn race(checkers: &mut [(&str, Checker)], shape: &Shape, time: Duration) -> Vec<f64> {
-    const TURN: Duration = Duration::from_micros(300);
-    let mut best = vec![f64::INFINITY; checkers.len()];
-    let mut repeats = vec![1; checkers.len()];
-    let end = Instant::now() + time;
-    for round in 0.. {
-        for (((_, checker), best), repeats) in checkers.iter_mut().zip(&mut best).zip(&mut repeats)
-        {
-            // An untimed run first, so that each starts with the body and its own code in the
-            // cache.
-            checker(&shape.requests);
-            let start = Instant::now();
-            let passed: usize = (0..*repeats).map(|_| checker(&shape.requests)).sum();
-            let elapsed = start.elapsed();
-            *best = best.min(elapsed.as_nanos() as f64 / passed as f64);
-            *repeats *= if elapsed < TURN { 2 } else { 1 };
-        }
-        if round >= 2 && Instant::now() >= end {
-            break;
-        }
-    }
-    best
 }
