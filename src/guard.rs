@@ -107,7 +107,8 @@ impl<'m> Guard<'m> {
     /// # Errors
     ///
     /// This guard would refuse the body with those headers. One that has no version counts as
-    /// legacy, so [`Derive::Off`](crate::Derive::Off) refuses it.
+    /// legacy, so [`Derive::Off`](crate::Derive::Off) refuses it. A tool that the catalog lacks
+    /// is never refused here, and gets no `Mcp-Param-*`.
     pub fn headers_for<'a>(
         &'a self,
         body: &[u8],
@@ -117,7 +118,7 @@ impl<'m> Guard<'m> {
     }
 }
 
-/// Default settings and an empty catalog.
+/// Default settings and no catalog.
 impl Default for Guard<'_> {
     fn default() -> Self {
         Self::new(Settings::default(), Catalog::default())

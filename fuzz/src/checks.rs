@@ -1,6 +1,7 @@
 //! The targets that check a request through the Rust API.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use mcp_header_guard::Reason;
 use mcp_header_guard::limits::{MAX_REPLY_LEN, MAX_VALUE_LEN};
 
 use crate::input::Input;
@@ -75,7 +76,10 @@ pub fn headers_for(data: &[u8]) {
     if made.code().is_none() {
         let request = post(sent.body).edited(&made.edits);
         let answer = rig.agree(&request, &[]);
-        assert_eq!((answer.verdict, answer.edits), (made.verdict, vec![]), "{request:?}");
+        // A client may call a tool that its catalog lacks.
+        if answer.reason != Some(Reason::UnknownTool) {
+            assert_eq!((answer.verdict, answer.edits), (made.verdict, vec![]), "{request:?}");
+        }
     } else if let Some(version) = whole(rig.guard(), &sent).version {
         // Only a header can say that a body without a version is modern.
         assert!(!states_version(&sent.body), "it passes as {version}:\n{sent:?}\n{made:?}");

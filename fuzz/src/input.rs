@@ -55,6 +55,7 @@ impl<'a> Input<'a> {
     pub fn request(&mut self) -> Request {
         let method = match self.choice() as u8 {
             b'G' => "GET",
+            b'H' => "HEAD",
             b'D' => "DELETE",
             b'O' => "OPTIONS",
             b'U' => "PUT",

@@ -26,7 +26,10 @@ type Link = [u8; 4];
 /// Maps a tool's name to its annotations, in a time that does not grow with the number of tools.
 ///
 /// Load one with [`ToolList`](crate::ToolList), or [`build`](Self::build) it from static data.
-/// The default is empty. Clones share their memory.
+/// Clones share their memory.
+///
+/// The default stands for no catalog, and any tool may be called. With any other, even an empty
+/// one, a call of a tool that it lacks is refused: see [`UnknownTools`](crate::UnknownTools).
 #[derive(Clone, Default)]
 pub struct Catalog<'m> {
     memory: Memory<'m>,
@@ -106,6 +109,11 @@ impl<'m> Catalog<'m> {
     #[cfg(feature = "std")]
     pub fn to_shared(&self) -> Catalog<'static> {
         Catalog { memory: Memory::Shared(self.bytes().into()), census: self.census }
+    }
+
+    /// Whether it was built or loaded, and is not the default.
+    pub(crate) fn is_given(&self) -> bool {
+        self.census.buckets > 0
     }
 
     pub(crate) fn census(&self) -> Census {

@@ -76,6 +76,8 @@ impl Envelope {
 pub enum Ambiguity {
     Duplicate,
     LookAlike,
+    /// `JSON.parse` in Node.js 23 to 26 can be made to lose such a key.
+    Escaped,
 }
 
 /// What a body had of the envelope's keys.
@@ -84,10 +86,11 @@ pub struct Members {
     kinds: [Option<Kind>; KEYS],
     duplicates: u32,
     look_alikes: u32,
+    escaped: u32,
 }
 
 impl Members {
-    pub const NONE: Self = Self { kinds: [None; KEYS], duplicates: 0, look_alikes: 0 };
+    pub const NONE: Self = Self { kinds: [None; KEYS], duplicates: 0, look_alikes: 0, escaped: 0 };
 
     /// Returns whether this is the key's first appearance.
     #[inline(always)]
@@ -106,6 +109,11 @@ impl Members {
     }
 
     #[inline]
+    pub fn add_escape(&mut self, key: KeyId) {
+        self.escaped |= 1 << key;
+    }
+
+    #[inline]
     pub fn kind(&self, key: KeyId) -> Option<Kind> {
         *self.kinds.get(usize::from(key))?
     }
@@ -119,11 +127,14 @@ impl Members {
     #[inline]
     pub fn ambiguity(&self, keys: u32) -> Option<(KeyId, Ambiguity)> {
         let key =
-            core::num::NonZero::new((self.duplicates | self.look_alikes) & keys)?.trailing_zeros();
+            core::num::NonZero::new((self.duplicates | self.look_alikes | self.escaped) & keys)?
+                .trailing_zeros();
         let ambiguity = if self.duplicates >> key & 1 == 1 {
             Ambiguity::Duplicate
-        } else {
+        } else if self.look_alikes >> key & 1 == 1 {
             Ambiguity::LookAlike
+        } else {
+            Ambiguity::Escaped
         };
         Some((key as KeyId, ambiguity))
     }

@@ -10,9 +10,11 @@ use super::storage::Arena;
 use crate::catalog::Tool;
 use crate::json::{KeyId, KeyTree, Kind, ROOT};
 use crate::limits::{MAX_ANNOTATIONS, MAX_ID_LEN, MAX_PATH_LEN};
-use crate::settings::NamedMethod;
+use crate::settings::{NamedMethod, is_date};
 use crate::verdict::Id;
-use crate::{Era, Guard, Header};
+use crate::{Derive, Era, Guard, Header};
+
+pub const INITIALIZE: &[u8] = b"initialize";
 
 pub struct Findings<'a> {
     pub guard: &'a Guard<'a>,
@@ -53,6 +55,8 @@ pub struct BodyFacts {
     /// The raw token, less a string's quotes.
     pub id: ArrayVec<u8, MAX_ID_LEN>,
     pub id_too_long: bool,
+    /// Whether the method, where it had to be read in pieces, is `initialize`.
+    pub read_initialize: bool,
     /// A bit for each key of the tool's tree.
     pub arguments_seen: [u64; MAX_ANNOTATIONS * MAX_PATH_LEN / 64 + 1],
     pub ambiguous_argument: Option<(KeyId, Ambiguity)>,
@@ -68,6 +72,7 @@ impl BodyFacts {
             members: Members::NONE,
             id: ArrayVec::new(),
             id_too_long: false,
+            read_initialize: false,
             arguments_seen: [0; _],
             ambiguous_argument: None,
             unequal: None,
@@ -127,6 +132,21 @@ impl<'a> Findings<'a> {
     /// Derives every header, whatever the settings.
     pub fn derive_all(&mut self) {
         (self.derives, self.derives_version) = (true, true);
+    }
+
+    /// Makes a legacy request of an `initialize` that has no version in its body, under any date.
+    /// Clients offer their newest version there, and legacy servers negotiate it down.
+    #[inline(always)]
+    pub fn note_handshake(&mut self) {
+        let (version, method) = (self.mirrors.get(Slot::VERSION), self.mirrors.get(Slot::METHOD));
+        if !self.body.members.has(envelope::VERSION)
+            && (self.body.read_initialize
+                || (method.body == Body::Equal && method.text == INITIALIZE))
+            && self.guard.settings.derive != Derive::Off
+            && is_date(version.text)
+        {
+            (self.era, self.derives) = (Some(Era::Legacy), true);
+        }
     }
 
     /// Makes ready for a second reading, in which what was derived counts as sent.

@@ -10,7 +10,7 @@ use crate::{Derive, Era, Reason, Settings};
 #[derive(Clone, Copy)]
 pub enum Route {
     Message,
-    /// A CORS preflight, or a legacy session's GET or DELETE.
+    /// A CORS preflight, a probe for the server's OAuth challenge, or a session's GET or DELETE.
     WithoutBody(Option<Era>),
 }
 
@@ -61,12 +61,14 @@ pub fn route<'f>(
     framing: &Framing<'f>,
     settings: &Settings,
 ) -> Result<Route, Fault<'f>> {
+    let admits_legacy = settings.derive != Derive::Off;
     let route = match method {
-        _ if method == b"POST" => check_representation(framing).map(|()| Route::Message)?,
-        b"OPTIONS" => Route::WithoutBody(None),
-        b"GET" | b"DELETE" if settings.derive != Derive::Off => {
+        b"POST" if admits_legacy && framing.content_length == Some(0) => {
             Route::WithoutBody(Some(Era::Legacy))
         }
+        _ if method == b"POST" => check_representation(framing).map(|()| Route::Message)?,
+        b"OPTIONS" | b"HEAD" => Route::WithoutBody(None),
+        b"GET" | b"DELETE" if admits_legacy => Route::WithoutBody(Some(Era::Legacy)),
         _ => {
             return Err(Fault::new(Reason::MethodNotAllowed, "'{header}' is not served here")
                 .header(method));
@@ -79,9 +81,10 @@ pub fn route<'f>(
 #[inline(always)]
 pub fn check_length(route: Route, len: u64, settings: &Settings) -> Result<(), Fault<'static>> {
     match route {
-        Route::WithoutBody(_) if len > 0 => {
-            Err(Fault::new(Reason::MethodNotAllowed, "only POST may have a body"))
-        }
+        Route::WithoutBody(_) if len > 0 => Err(Fault::new(
+            Reason::MethodNotAllowed,
+            "only a POST may have a body, unless its Content-Length is 0",
+        )),
         Route::Message if len > settings.body_limit => {
             Err(Fault::new(Reason::BodyTooLarge, "the limit is {number} bytes")
                 .number(settings.body_limit))

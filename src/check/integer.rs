@@ -61,6 +61,14 @@ pub fn is_canonical(text: &[u8]) -> bool {
     from_header(text).is_some_and(|(_, canonical)| canonical == text)
 }
 
+/// Whether `text` is a plain decimal, but of no safe integer.
+pub fn is_out_of_range(text: &[u8]) -> bool {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    matches!(digits, [b'1'..=b'9', ..])
+        && digits.iter().all(u8::is_ascii_digit)
+        && !is_canonical(text)
+}
+
 fn split_sign(text: &[u8]) -> (bool, &[u8]) {
     match text {
         [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),

@@ -3,6 +3,7 @@
 use super::encoding;
 use super::storage::Arena;
 use crate::header::{self, Header, elements, trim};
+use crate::json::KeyId;
 use crate::limits::MAX_VALUE_LEN;
 use crate::settings::is_legacy;
 use crate::words::{equal_but_for_case, is_printable};
@@ -50,10 +51,14 @@ pub enum Unfit {
     TooLong,
     NotPrintable,
     LoneSurrogate,
-    NoSafeInteger,
-    WrongType,
+    OutOfRange,
+    /// A fraction, or a spelling of an integer on which parsers disagree.
+    NoPlainInteger,
+    UnwantedString,
+    UnwantedScalar,
     Container,
-    ParentNoObject,
+    /// This key of the tool's tree has a value that is no object.
+    ParentNoObject(KeyId),
 }
 
 impl<'a> Mirror<'a> {

@@ -181,10 +181,11 @@ impl<'a, H: Header> Check<'a, H> {
     /// Passes or refuses the request, or makes ready for a second reading.
     #[inline(never)]
     fn conclude(&mut self) {
+        let headers = self.headers;
+        let was_sent = |name: &str| {
+            headers.iter().any(|header| equal_but_for_case(header.name(), name.as_bytes()))
+        };
         if let Route::WithoutBody(era) = self.route {
-            let was_sent = |name: &str| {
-                self.headers.iter().any(|header| equal_but_for_case(header.name(), name.as_bytes()))
-            };
             return self.phase = Phase::Passed(Pass::without_body(era, was_sent));
         }
         if self.first_len.is_some_and(|len| len != self.fed) {
@@ -194,8 +195,9 @@ impl<'a, H: Header> Check<'a, H> {
             self.refuse(steps::json_fault(error));
             return;
         }
+        self.findings.note_handshake();
         self.phase = match steps::judge(&self.findings) {
-            Ok(()) => match Pass::of_message(&mut self.findings) {
+            Ok(()) => match Pass::of_message(&mut self.findings, was_sent) {
                 Some(pass) => Phase::Passed(pass),
                 None => Phase::Refused(Reason::StorageTooSmall.into()),
             },

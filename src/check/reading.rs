@@ -101,7 +101,9 @@ impl Reading {
             (_, Form::Encodable(types), Kind::Number) if types.contains(ParamType::Integer) => {
                 self.settle_integer(mirror, arena)
             }
-            (_, Form::Encodable(types), _) if !self.is_canonical(types) => Err(Unfit::WrongType),
+            (_, Form::Encodable(types), _) if !self.is_canonical(types) => {
+                Err(self.wrong_type(types))
+            }
             _ if self.deriving => derive(self.len, form, mirror, arena),
             _ => Ok(mirror.has_text() && self.is_equal && self.len == mirror.text.len()),
         };
@@ -129,12 +131,31 @@ impl Reading {
         }
     }
 
+    fn wrong_type(&self, types: ParamTypes) -> Unfit {
+        match self.kind {
+            Kind::String
+                if types == ParamTypes::of(ParamType::Integer)
+                    && integer::is_out_of_range(&self.start) =>
+            {
+                Unfit::OutOfRange
+            }
+            Kind::String => Unfit::UnwantedString,
+            _ => Unfit::UnwantedScalar,
+        }
+    }
+
     fn settle_integer<'a>(
         &self,
         mirror: &mut Mirror<'a>,
         arena: &mut Arena<'a>,
     ) -> Result<bool, Unfit> {
-        let value = self.text().and_then(integer::from_json).ok_or(Unfit::NoSafeInteger)?;
+        let value = self.text().and_then(integer::from_json).ok_or_else(|| {
+            if integer::is_out_of_range(&self.start) {
+                Unfit::OutOfRange
+            } else {
+                Unfit::NoPlainInteger
+            }
+        })?;
         if self.deriving {
             let mut buffer = itoa::Buffer::new();
             let decimal = buffer.format(value).as_bytes();

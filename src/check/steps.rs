@@ -8,8 +8,8 @@ use super::mirrors::Slot;
 use crate::json::{self, ErrorKind, KeyId, KeyTree, Kind, ROOT};
 use crate::limits::MAX_VALUE_LEN;
 use crate::settings::NamedMethod;
-use crate::verdict::Fault;
-use crate::{Derive, Era, Reason, UnknownTools};
+use crate::verdict::{Fault, Path};
+use crate::{Derive, Era, Reason};
 
 pub enum Stop<'f> {
     Fault(Fault<'f>),
@@ -179,14 +179,18 @@ impl<'f> Steps<'f, '_> {
     #[inline(always)]
     fn params(&self) -> Result<(), Stop<'f>> {
         let Findings { tool, lookup, guard, body, .. } = self.findings;
-        let about_tool =
-            |reason| Err(self.fault(Slot::NAME, reason, "{subject} is '{header}'").into());
+        let about_tool = |reason, detail| Err(self.fault(Slot::NAME, reason, detail).into());
+        let is_for_client = self.findings.derives_version;
         match lookup {
             Lookup::NotMade => return Err(Stop::ReadAgain),
-            Lookup::Unknown if guard.settings.unknown_tools == UnknownTools::Reject => {
-                return about_tool(Reason::UnknownTool);
+            Lookup::Unknown
+                if !is_for_client && guard.settings.rejects_unknown_tools(&guard.catalog) =>
+            {
+                return about_tool(Reason::UnknownTool, UNKNOWN_TOOL);
             }
-            Lookup::Found if tool.blocked => return about_tool(Reason::ToolBlocked),
+            Lookup::Found if tool.blocked => {
+                return about_tool(Reason::ToolBlocked, "{subject} is '{header}'");
+            }
             _ if tool.param_count() == 0 => return Ok(()),
             _ => {}
         }
@@ -242,7 +246,7 @@ impl<'f> Steps<'f, '_> {
                 Reason::HeaderMalformed,
                 "{subject} value '{header}' is not canonical, padded Base64 of UTF-8",
             ),
-            (_, Body::Unfit(unfit)) => (Reason::ValueNotMirrorable, unfit_detail(unfit)),
+            (_, Body::Unfit(unfit)) => return self.unfit(slot, unfit),
             (Source::Absent, _) => (Reason::HeaderMissing, MISSING),
             (_, Body::Absent) => {
                 (Reason::HeaderUnexpected, "{subject} is '{header}', but the body has no value")
@@ -253,6 +257,26 @@ impl<'f> Steps<'f, '_> {
             ),
         };
         self.fault(slot, reason, detail)
+    }
+
+    #[cold]
+    fn unfit(&self, slot: Slot, unfit: Unfit) -> Fault<'f> {
+        let Findings { tool, envelope, name_field, .. } = self.findings;
+        let fault = self.fault(slot, Reason::ValueNotMirrorable, unfit_detail(unfit));
+        let Some(param) = slot.param() else {
+            let key = match slot {
+                Slot::VERSION => VERSION,
+                Slot::METHOD => METHOD,
+                _ => *name_field,
+            };
+            return fault.path(Path { root: "", tree: envelope, key });
+        };
+        let key = match unfit {
+            Unfit::ParentNoObject(parent) => parent,
+            _ => tool.arguments.keys.iter().position(|key| key.own == 1 << param).unwrap_or(0)
+                as KeyId,
+        };
+        fault.path(Path { root: "arguments", tree: &tool.arguments, key }).types(tool.types(param))
     }
 
     #[cold]
@@ -267,21 +291,33 @@ impl<'f> Steps<'f, '_> {
 
 const MISSING: &str = "{subject} was not sent, but the body has '{body}'";
 
+const UNKNOWN_TOOL: &str = "{subject} '{header}' is not in the guard's catalog. If the server has \
+    this tool, its operator must refresh the catalog, or set unknown_tools to pass";
+
+/// A model reads these, so each says which value is wrong and what it must be.
 fn unfit_detail(unfit: Unfit) -> &'static str {
     match unfit {
-        Unfit::TooLong => "'{body}' would take more than {number} bytes in {subject}",
+        Unfit::TooLong => {
+            "{path} must have at most {number} bytes, or 6135 if it needs Base64 (for {subject})"
+        }
         Unfit::NotPrintable => {
-            "'{body}' for {subject} is not printable ASCII without spaces at its ends"
+            "{path} must be printable ASCII with no space at either end, but is '{body}' (for {subject})"
         }
-        Unfit::LoneSurrogate => "the string for {subject} has a lone surrogate after '{body}'",
-        Unfit::NoSafeInteger => {
-            "'{body}' for {subject} is not an integer that all parsers read alike"
+        Unfit::LoneSurrogate => {
+            "{path} must be valid Unicode, but has a lone surrogate after '{body}' (for {subject})"
         }
-        Unfit::WrongType => "'{body}' for {subject} is not of the declared type",
-        Unfit::Container => "the argument for {subject} is an object or an array",
-        Unfit::ParentNoObject => {
-            "the argument for {subject} is under a value that is not an object"
+        Unfit::OutOfRange => {
+            "{path} must be an integer from -9007199254740991 to 9007199254740991, but is {body} (for {subject})"
         }
+        Unfit::NoPlainInteger => {
+            "{path} must be an integer in plain digits, with no fraction or exponent, but is {body} (for {subject})"
+        }
+        Unfit::UnwantedString => {
+            "{path} must be {types}, but is the string '{body}' (for {subject})"
+        }
+        Unfit::UnwantedScalar => "{path} must be {types}, but is {body} (for {subject})",
+        Unfit::Container => "{path} must be {types}, not an object or an array (for {subject})",
+        Unfit::ParentNoObject(_) => "{path} must be an object",
     }
 }
 
@@ -294,6 +330,9 @@ fn unambiguous(tree: KeyTree<'_>, found: Option<(KeyId, Ambiguity)>) -> Result<(
         }
         Ambiguity::LookAlike => {
             Fault::new(Reason::LookAlikeKey, "another key could be read as '{subject}'")
+        }
+        Ambiguity::Escaped => {
+            Fault::new(Reason::EscapedKey, "'{subject}' must be written without backslash escapes")
         }
     };
     Err(fault.subject(tree.name(key)))

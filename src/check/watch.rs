@@ -1,7 +1,7 @@
 //! Notes in the findings what the scanner reports, and sends each value to its mirror.
 
 use super::envelope::{self, Ambiguity, ID, JSONRPC, META, METHOD, PARAMS, VERSION};
-use super::findings::{Findings, Lookup};
+use super::findings::{Findings, INITIALIZE, Lookup};
 use super::mirror::{Body, Source, Unfit};
 use super::mirrors::Slot;
 use super::reading::{Form, Target};
@@ -38,6 +38,18 @@ impl Watcher for Findings<'_> {
         match of.tree {
             ENVELOPE_TREE => self.body.members.add_look_alike(of.key),
             _ => self.note_ambiguous_argument(of.key, Ambiguity::LookAlike),
+        }
+    }
+
+    /// Losing any other key of the envelope only makes a request invalid.
+    #[inline]
+    fn escaped(&mut self, Place { tree, key }: Place) {
+        if tree != ENVELOPE_TREE {
+            if self.tool.arguments.key(key).is_some_and(|key| key.own | key.below != 0) {
+                self.note_ambiguous_argument(key, Ambiguity::Escaped);
+            }
+        } else if key == envelope::ARGUMENTS {
+            self.body.members.add_escape(key);
         }
     }
 
@@ -127,7 +139,7 @@ impl Findings<'_> {
         if kind == Kind::Null {
             return Interest::None;
         }
-        self.mark_unfit(below, Unfit::ParentNoObject);
+        self.mark_unfit(below, Unfit::ParentNoObject(place.key));
         if kind == Kind::Array || own == 0 {
             self.mark_unfit(own, Unfit::Container);
             return Interest::None;
@@ -226,6 +238,7 @@ impl Findings<'_> {
     }
 
     fn learn_method(&mut self) {
+        self.body.read_initialize = self.reading.text() == Some(INITIALIZE);
         self.named =
             self.reading.text().and_then(|method| self.guard.settings.named_methods.find(method));
         if !self.body.members.has(PARAMS) {

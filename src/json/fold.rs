@@ -37,12 +37,13 @@ pub struct KeyReader<'a> {
     /// Whether nothing was left out.
     is_exact: bool,
     overflowed: bool,
+    pub has_escape: bool,
 }
 
 impl<'a> KeyReader<'a> {
     #[inline(always)]
     pub fn new(space: &'a mut [u8]) -> Self {
-        Self { space, len: 0, nul: None, is_exact: true, overflowed: false }
+        Self { space, len: 0, nul: None, is_exact: true, overflowed: false, has_escape: false }
     }
 
     pub fn take_space(&mut self) -> &'a mut [u8] {
@@ -52,6 +53,7 @@ impl<'a> KeyReader<'a> {
     #[inline(always)]
     pub fn start(&mut self) {
         (self.len, self.nul, self.is_exact, self.overflowed) = (0, None, true, false);
+        self.has_escape = false;
     }
 
     /// Returns whether the rest of the key still matters.
@@ -62,6 +64,7 @@ impl<'a> KeyReader<'a> {
         let added = match piece.meaning {
             Meaning::Literal => copy(piece.raw, free),
             Meaning::Escaped(character) => {
+                self.has_escape = true;
                 self.nul = self.nul.or((character == '\0').then_some(self.len));
                 encode(character, free)
             }

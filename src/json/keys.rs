@@ -90,6 +90,14 @@ impl<'a> KeyTree<'a> {
         self.key(id).map_or(&[], |key| self.text(key.spelled))
     }
 
+    /// The names of the keys that lead from the root to `id`.
+    pub fn path(self, id: KeyId) -> impl Iterator<Item = &'a [u8]> {
+        let upwards = core::iter::successors(Some(id), move |&id| Some(self.key(id)?.parent))
+            .take_while(|&id| id != ROOT);
+        let depth = upwards.clone().count();
+        (0..depth).rev().filter_map(move |up| upwards.clone().nth(up)).map(move |id| self.name(id))
+    }
+
     #[inline(always)]
     pub fn text(&self, span: Span) -> &'a [u8] {
         let start = span.start as usize;

@@ -119,6 +119,9 @@ impl<'a> Walker<'a> {
         if let Some((spelled, folded)) = self.key.key()
             && let Some(place) = look_up(object, spelled, folded, watcher)
         {
+            if self.key.has_escape {
+                watcher.escaped(place);
+            }
             self.find_value(window, at + 1, place, watcher);
         }
     }

@@ -48,6 +48,9 @@ pub trait Watcher {
     /// May be told of one key more than once.
     fn look_alike(&mut self, of: Place);
 
+    /// The key of the next member is written with an escape.
+    fn escaped(&mut self, key: Place);
+
     /// The next part of the value being read. Returns whether more of it is wanted.
     fn piece(&mut self, piece: Piece<'_>) -> bool;
 

@@ -42,6 +42,7 @@ impl Default for NamedMethods {
             ("tasks/get", "taskId", false),
             ("tasks/update", "taskId", false),
             ("tasks/cancel", "taskId", false),
+            ("tasks/result", "taskId", true),
         ] {
             let added = table.add(method, field, legacy_only);
             debug_assert!(added.is_ok());

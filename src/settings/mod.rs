@@ -7,9 +7,9 @@ use core::fmt;
 
 pub(crate) use methods::{MAX_FIELDS, MAX_NAME_LEN, NamedMethod, NamedMethods};
 pub use versions::Era;
-pub(crate) use versions::{Versions, is_legacy};
+pub(crate) use versions::{Versions, is_date, is_legacy};
 
-use crate::Backend;
+use crate::{Backend, Catalog};
 
 /// Which missing headers are filled in from the body. A header that was sent is always checked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,12 +24,12 @@ pub enum Derive {
 }
 
 /// What happens to a `tools/call` whose tool is not in the catalog.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnknownTools {
-    /// It passes, with its method and name verified.
-    #[default]
+    /// It passes, with its method and name verified. This is the default without a catalog.
     Pass,
-    /// It is refused.
+    /// It is refused. This is the default with a catalog, even an empty one, since a stale list
+    /// would otherwise turn the rules on parameters off without a sign.
     Reject,
 }
 
@@ -47,7 +47,7 @@ pub enum UnknownTools {
 pub struct Settings {
     pub(crate) versions: Versions,
     pub(crate) derive: Derive,
-    pub(crate) unknown_tools: UnknownTools,
+    pub(crate) unknown_tools: Option<UnknownTools>,
     pub(crate) body_limit: u64,
     pub(crate) named_methods: NamedMethods,
     pub(crate) backend: Backend,
@@ -58,7 +58,7 @@ impl Default for Settings {
         Self {
             versions: Versions::default(),
             derive: Derive::default(),
-            unknown_tools: UnknownTools::default(),
+            unknown_tools: None,
             body_limit: 16 << 20,
             named_methods: NamedMethods::default(),
             backend: Backend::default(),
@@ -80,7 +80,7 @@ impl Settings {
     /// Sets what happens to calls of tools that the catalog lacks.
     #[must_use]
     pub fn unknown_tools(self, unknown_tools: UnknownTools) -> Self {
-        Self { unknown_tools, ..self }
+        Self { unknown_tools: Some(unknown_tools), ..self }
     }
 
     /// Sets the most bytes that a body may have.
@@ -111,6 +111,12 @@ impl Settings {
         self.derive == Derive::All || (self.derive == Derive::Legacy && era == Some(Era::Legacy))
     }
 
+    /// Whether a call of a tool that `catalog` lacks is refused.
+    #[inline]
+    pub(crate) fn rejects_unknown_tools(&self, catalog: &Catalog<'_>) -> bool {
+        self.unknown_tools.map_or(catalog.is_given(), |choice| choice == UnknownTools::Reject)
+    }
+
     /// Sets one setting from text, as configuration files and flags give it.
     ///
     /// # Errors
@@ -129,8 +135,10 @@ impl Settings {
             }
             "unknown_tools" => {
                 let modes = [("pass", UnknownTools::Pass), ("reject", UnknownTools::Reject)];
-                self.unknown_tools = choose(value, modes)
-                    .ok_or(SettingError("unknown_tools must be pass or reject"))?;
+                self.unknown_tools = Some(
+                    choose(value, modes)
+                        .ok_or(SettingError("unknown_tools must be pass or reject"))?,
+                );
             }
             "body_limit" => {
                 self.body_limit = parse_size(value).ok_or(SettingError(
@@ -146,7 +154,7 @@ impl Settings {
 
 /// Why [`Settings::set`] did not take a setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SettingError(&'static str);
+pub struct SettingError(pub(crate) &'static str);
 
 impl SettingError {
     /// What is wrong, for a person to read.
@@ -163,7 +171,7 @@ impl fmt::Display for SettingError {
 
 impl core::error::Error for SettingError {}
 
-fn choose<T, const N: usize>(word: &str, choices: [(&str, T); N]) -> Option<T> {
+pub(crate) fn choose<T, const N: usize>(word: &str, choices: [(&str, T); N]) -> Option<T> {
     choices.into_iter().find_map(|(name, choice)| word.eq_ignore_ascii_case(name).then_some(choice))
 }
 
@@ -176,6 +184,6 @@ fn parse_size(text: &str) -> Option<u64> {
 }
 
 /// The items of a list that commas or white space divide.
-fn items(list: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split([',', ' ', '\t', '\r', '\n']).filter(|item| !item.is_empty())
 }

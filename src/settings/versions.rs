@@ -57,6 +57,11 @@ impl Versions {
 
 /// Whether `version` is a date before the first modern revision.
 pub fn is_legacy(version: &[u8]) -> bool {
+    is_date(version) && version < FIRST_MODERN.as_bytes()
+}
+
+/// Whether `version` is a day of the calendar, written `YYYY-MM-DD`.
+pub fn is_date(version: &[u8]) -> bool {
     let [y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = *version else { return false };
     let number = |digits: &[u8]| {
         digits.iter().try_fold(0, |sum, &digit| Some(sum * 10 + char::from(digit).to_digit(10)?))
@@ -72,5 +77,5 @@ pub fn is_legacy(version: &[u8]) -> bool {
         1..=12 => 31,
         _ => 0,
     };
-    (1..=days).contains(&day) && version < FIRST_MODERN.as_bytes()
+    (1..=days).contains(&day)
 }

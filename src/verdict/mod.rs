@@ -8,4 +8,4 @@ mod reply;
 pub use pass::{Edit, Pass};
 pub use reason::Reason;
 pub use refusal::Refusal;
-pub(crate) use reply::{Fault, Id};
+pub(crate) use reply::{Fault, Id, Path};

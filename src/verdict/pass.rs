@@ -33,14 +33,17 @@ pub struct Pass<'a> {
     params: &'a [u8],
     /// A bit for each of those values that was not sent just so.
     changed: u64,
-    /// Whether each of `UNCHECKED` was sent.
-    removed: [bool; 4],
+    /// Whether each of `REMOVABLE` must go.
+    removed: [bool; 5],
 }
 
 const FIXED: [&str; 3] = [VERSION, METHOD, NAME];
 
+/// Every request loses this, since nothing that followed a switch of protocols would be checked.
+const UPGRADE: &str = "Upgrade";
+
 /// What a request without a body must lose, since nothing can vouch for it.
-const UNCHECKED: [&str; 4] = [METHOD, NAME, "Mcp_Method", "Mcp_Name"];
+const REMOVABLE: [&str; 5] = [METHOD, NAME, "Mcp_Method", "Mcp_Name", UPGRADE];
 
 /// A change to make to a request's headers before rules or the server see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +57,10 @@ pub enum Edit<'a> {
 impl<'a> Pass<'a> {
     /// The headers of a request that has passed the steps. Fails if its storage is used up.
     #[inline(always)]
-    pub(crate) fn of_message(findings: &mut Findings<'a>) -> Option<Self> {
+    pub(crate) fn of_message(
+        findings: &mut Findings<'a>,
+        was_sent: impl Fn(&str) -> bool,
+    ) -> Option<Self> {
         let named = findings.named_method();
         let Findings { mirrors, era, tool, arena, .. } = findings;
         let (version, method) = (mirrors.get(Slot::VERSION), mirrors.get(Slot::METHOD));
@@ -82,16 +88,16 @@ impl<'a> Pass<'a> {
             fixed,
             params: arena.take(len)?,
             changed,
-            removed: [false; 4],
+            removed: [false, false, false, false, was_sent(UPGRADE)],
         })
     }
 
     pub(crate) fn without_body(era: Option<Era>, was_sent: impl Fn(&str) -> bool) -> Self {
-        let removed = UNCHECKED.map(was_sent);
+        let removed = REMOVABLE.map(was_sent);
         Self { era, tool: Tool::UNANNOTATED, fixed: [None; 3], params: &[], changed: 0, removed }
     }
 
-    /// The request's era. A CORS preflight has none.
+    /// The request's era. `OPTIONS` and `HEAD` have none.
     pub fn era(&self) -> Option<Era> {
         self.era
     }
@@ -122,13 +128,15 @@ impl<'a> Pass<'a> {
     }
 
     /// What must change in the request's headers. For most requests, nothing.
+    ///
+    /// An `Upgrade` header is always removed: it would open a tunnel past the guard.
     pub fn edits(&self) -> impl Iterator<Item = Edit<'a>> {
         let up_to_last_change = self.headers().zip(0..u64::BITS - self.changed.leading_zeros());
         let changed = up_to_last_change.filter(|(_, index)| self.changed >> index & 1 == 1);
         let set = changed
             .filter_map(|(header, _)| as_texts(header))
             .map(|(name, value)| Edit::Set(name, value));
-        let removed = UNCHECKED.into_iter().zip(self.removed);
+        let removed = REMOVABLE.into_iter().zip(self.removed);
         set.chain(removed.filter_map(|(name, was_sent)| was_sent.then_some(Edit::Remove(name))))
     }
 

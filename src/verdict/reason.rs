@@ -37,7 +37,7 @@ macro_rules! reasons {
             pub(super) const fn bare_reply(self) -> (&'static str, &'static str) {
                 match self {
                     $(Self::$variant => (
-                        concat!(r#"{"jsonrpc":"2.0","error":{"code":"#, $code, r#","message":""#, $summary, r#""}}"#),
+                        concat!(r#"{"jsonrpc":"2.0","id":null,"error":{"code":"#, $code, r#","message":""#, $summary, r#""}}"#),
                         $summary,
                     ),)*
                 }
@@ -48,7 +48,7 @@ macro_rules! reasons {
 
 reasons! {
     MethodNotAllowed "method_not_allowed" 405 -32600 "HTTP method not allowed"
-        "Send each message with POST. GET and DELETE serve legacy sessions and have no body."
+        "Send each message with POST. GET and DELETE serve legacy sessions. They, HEAD and OPTIONS have no body."
     UnsupportedContentType "unsupported_content_type" 415 -32600 "Unsupported Content-Type"
         "Send one Content-Type: application/json, with no charset other than utf-8."
     UnsupportedContentEncoding "unsupported_content_encoding" 415 -32600 "Unsupported Content-Encoding"
@@ -57,6 +57,10 @@ reasons! {
         "Take it out of Connection: the next hop would strip it."
     McpTrailer "mcp_trailer" 400 -32600 "An Mcp-* trailer cannot be forwarded"
         "Send Mcp-* fields as headers, where they can be checked."
+    ExpectationFailed "expectation_failed" 417 -32600 "The proxy cannot answer Expect: 100-continue"
+        "Send the request again without Expect."
+    UpgradeRefused "upgrade_refused" 403 -32600 "An upgrade would bypass the check"
+        "Send the request without Upgrade."
     BodyTooLarge "body_too_large" 413 -32600 "Body too large"
         "Send less, or raise body_limit."
     InvalidJson "invalid_json" 400 -32700 "Parse error"
@@ -71,6 +75,8 @@ reasons! {
         "Send the key once: parsers differ on which one counts."
     LookAlikeKey "look_alike_key" 400 -32600 "Look-alike key"
         "Spell the key exactly, or rename the other: some parsers take one for the other."
+    EscapedKey "escaped_key" 400 -32600 "Escaped key"
+        "Write the key without backslash escapes: JSON.parse in some Node.js releases can lose it."
     HeaderMissing "header_missing" 400 -32020 "Header missing"
         "Send the header with the body's value, or let the derive setting fill it in."
     HeaderMismatch "header_mismatch" 400 -32020 "Header mismatch"
@@ -85,8 +91,8 @@ reasons! {
         "Send printable ASCII, or in Mcp-Name and Mcp-Param-* padded Base64 of UTF-8 as =?base64?...?=."
     HeaderTooLong "header_too_long" 400 -32020 "Header too long"
         "Keep a mirrored value within 8 KiB, as it stands in its header."
-    ValueNotMirrorable "value_not_mirrorable" 400 -32020 "No header can carry a value of the body"
-        "Send a string, a boolean or an integer within 2^53-1, of the type that the tool declares."
+    ValueNotMirrorable "value_not_mirrorable" 400 -32020 "Invalid value"
+        "Change the value as the message says: it must fit a header, and read the same in every server."
     UnsupportedVersion "unsupported_version" 400 -32022 "Unsupported protocol version"
         "Use a supported version, or see the versions and derive settings."
     UnexpectedResponse "unexpected_response" 400 -32600 "A modern client sends no responses"
@@ -96,7 +102,7 @@ reasons! {
     InvalidName "invalid_name" 400 -32602 "The request names no target"
         "Give this method's name field in params, as a string."
     UnknownTool "unknown_tool" 400 -32602 "Unknown tool"
-        "Call a tool that the catalog lists, or refresh the catalog."
+        "If the server has this tool, refresh the catalog with `tools fetch`, or set unknown_tools to pass."
     ToolBlocked "tool_blocked" 500 -32603 "The tool's definition cannot be enforced"
         "Mend the definition that was reported when the catalog loaded."
     StorageTooSmall "storage_too_small" 500 -32603 "The guard was lent too little storage"

@@ -71,8 +71,11 @@ impl<'a> Refusal<'a> {
 
     /// The value of the `Allow` header that a 405 must have.
     pub fn allow(&self) -> Option<&'static str> {
-        let methods =
-            if self.allows_sessions { "POST, GET, DELETE, OPTIONS" } else { "POST, OPTIONS" };
+        let methods = if self.allows_sessions {
+            "POST, GET, HEAD, DELETE, OPTIONS"
+        } else {
+            "POST, HEAD, OPTIONS"
+        };
         (self.reason == Reason::MethodNotAllowed).then_some(methods)
     }
 }

@@ -2,17 +2,20 @@
 
 use core::ops::Range;
 
+use arrayvec::ArrayVec;
+
 use super::{Reason, Refusal};
+use crate::json::{KeyId, KeyTree};
 use crate::limits::EXCERPT_LEN;
-use crate::{Derive, Settings};
+use crate::{Derive, ParamType, ParamTypes, Settings};
 
 /// The parts of a request's own `id` token.
 pub type Id<'f> = [&'f [u8]; 3];
 
 /// What a step found wrong.
 ///
-/// In `detail`, `{subject}`, `{header}`, `{body}` and `{number}` stand for the fields of those
-/// names, and `{versions}` for the supported versions.
+/// In `detail`, `{subject}`, `{header}`, `{body}`, `{number}`, `{path}` and `{types}` stand for the
+/// fields of those names, and `{versions}` for the supported versions.
 #[derive(Clone, Copy)]
 pub struct Fault<'f> {
     reason: Reason,
@@ -21,12 +24,31 @@ pub struct Fault<'f> {
     header: &'f [u8],
     body: &'f [u8],
     number: u64,
+    path: Option<Path<'f>>,
+    types: ParamTypes,
+}
+
+/// Where a value stands in the body: a key of a tree, and the name of that tree's root, if any.
+#[derive(Clone, Copy)]
+pub struct Path<'f> {
+    pub root: &'static str,
+    pub tree: &'f KeyTree<'f>,
+    pub key: KeyId,
 }
 
 impl<'f> Fault<'f> {
     #[cold]
     pub fn new(reason: Reason, detail: &'static str) -> Self {
-        Self { reason, detail, subject: &[], header: &[], body: &[], number: 0 }
+        Self {
+            reason,
+            detail,
+            subject: &[],
+            header: &[],
+            body: &[],
+            number: 0,
+            path: None,
+            types: ParamTypes::NONE,
+        }
     }
 
     /// Names the header or key at fault.
@@ -46,6 +68,15 @@ impl<'f> Fault<'f> {
         Self { number, ..self }
     }
 
+    /// Names the value at fault. Unless a header is named too, this is the subject.
+    pub fn path(self, path: Path<'f>) -> Self {
+        Self { path: Some(path), ..self }
+    }
+
+    pub fn types(self, types: ParamTypes) -> Self {
+        Self { types, ..self }
+    }
+
     /// Writes the reply into `space`.
     pub fn refusal<'a>(
         &self,
@@ -54,13 +85,9 @@ impl<'f> Fault<'f> {
         space: &'a mut [u8],
     ) -> Refusal<'a> {
         let mut reply = Reply { space, len: 0, subject: 0..0 };
-        reply.push(br#"{"jsonrpc":"2.0","#);
-        if let Some(id) = id {
-            reply.push(br#""id":"#);
-            id.into_iter().for_each(|part| reply.push(part));
-            reply.push(b",");
-        }
-        reply.push(br#""error":{"code":"#);
+        reply.push(br#"{"jsonrpc":"2.0","id":"#);
+        id.unwrap_or([b"", b"null", b""]).into_iter().for_each(|part| reply.push(part));
+        reply.push(br#","error":{"code":"#);
         reply.push(itoa::Buffer::new().format(self.reason.code()).as_bytes());
         reply.push(br#","message":""#);
         let message = reply.message(self, settings);
@@ -119,11 +146,22 @@ impl Reply<'_> {
                 Some(b"header") => _ = self.excerpt(fault.header),
                 Some(b"body") => _ = self.excerpt(fault.body),
                 Some(b"number") => self.push(itoa::Buffer::new().format(fault.number).as_bytes()),
+                Some(b"path") => self.subject = fault.path.map_or(0..0, |path| self.path(path)),
+                Some(b"types") => self.push(in_words(fault.types).as_bytes()),
                 Some(b"versions") => self.versions(settings, b", "),
                 other => debug_assert!(other.is_none(), "no such placeholder"),
             }
         }
         start..self.len
+    }
+
+    fn path(&mut self, Path { root, tree, key }: Path<'_>) -> Range<usize> {
+        let root = Some(root.as_bytes()).filter(|root| !root.is_empty());
+        let dotted = root.into_iter().chain(tree.path(key)).flat_map(|name| [b".", name]).skip(1);
+        // One extra byte lets the excerpt know when to add an ellipsis.
+        let mut text = ArrayVec::<u8, { EXCERPT_LEN + 1 }>::new();
+        _ = dotted.flatten().try_for_each(|&byte| text.try_push(byte));
+        self.excerpt(&text)
     }
 
     fn versions(&mut self, settings: &Settings, separator: &[u8]) {
@@ -162,6 +200,20 @@ impl Reply<'_> {
                 }
             }
         }
+    }
+}
+
+fn in_words(types: ParamTypes) -> &'static str {
+    match [ParamType::String, ParamType::Integer, ParamType::Boolean].map(|one| types.contains(one))
+    {
+        [false, false, false] => "null or left out",
+        [true, false, false] => "a string",
+        [false, true, false] => "an integer",
+        [false, false, true] => "a boolean",
+        [true, true, false] => "a string or an integer",
+        [true, false, true] => "a string or a boolean",
+        [false, true, true] => "an integer or a boolean",
+        [true, true, true] => "a string, an integer or a boolean",
     }
 }
 

@@ -81,7 +81,7 @@ fn each_setting_has_a_flag() {
         ("--derive off", LEGACY_CALL.into(), 0),
         ("--derive all", renamed("mcp-name", "x-name"), 1),
         ("--versions 2026-07-28,2027-01-01", renamed("2026-07-28", "2027-01-01"), 1),
-        ("--unknown-tools reject", renamed("run_query", "other"), 0),
+        ("--unknown-tools pass", renamed("run_query", "other"), 1),
         ("--body-limit 100", typed_call(), 0),
         ("--named-methods a=b --named-methods c=d", renamed("tools/call", "a"), 0),
     ] {
@@ -109,6 +109,8 @@ fn a_pass_says_what_is_unchecked_and_what_a_proxy_would_change() {
     let stream = check(&[], "GET /mcp HTTP/1.1\nMcp-Name: a\n").stdout;
     assert_contains(&stream, &["nothing to verify", "proxy drops  Mcp-Name"]);
     assert!(!stream.contains("unchecked"), "{stream}");
+    let probe = check(&[], "POST /mcp HTTP/1.1\nContent-Length: 0\nUpgrade: h2c\n").stdout;
+    assert_contains(&probe, &["an empty POST", "proxy drops  Upgrade"]);
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn broken_json_is_pointed_at() {
 
 #[test]
 fn catalog_problems_are_warnings() {
-    let tools = r#"[{"name":"bad\u001b[2J","inputSchema":{"properties":{"size":{"type":"number","x-mcp-header":"S"}}}}]"#;
+    let tools = r#"[{"name":"run_query"},{"name":"bad\u001b[2J","inputSchema":{"properties":{"size":{"type":"number","x-mcp-header":"S"}}}}]"#;
     let run = run(&["check", "--json", "--tools", "-", "examples/call.http"], tools);
     assert_eq!((run.status, run.json().len()), (0, 1));
     assert_contains(&run.stderr, &["warning: ", "bad", "size"]);

@@ -11,7 +11,7 @@ fn headers_made_for_a_body_pass_with_it() {
     let rig = Rig::default();
     for Case { request, .. } in cases() {
         let sent = whole(rig.guard(), &request);
-        if request.method != "POST" || sent.code().is_some() {
+        if request.body.is_empty() || sent.code().is_some() {
             continue;
         }
         let mut storage = vec![0; rig.guard().storage_len()];

@@ -17,7 +17,7 @@ pub fn cases() -> impl Iterator<Item = Case> {
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         let latin1 = |value| text(value).chars().map(|c| u8::try_from(c).unwrap()).collect();
         let headers = line["headers"].as_array().unwrap().iter();
-        let request = Request {
+        let mut request = Request {
             method: text(&line["http"]),
             headers: headers.map(|pair| (text(&pair[0]), latin1(&pair[1]))).collect(),
             body: match line.get("body_base64") {
@@ -25,6 +25,10 @@ pub fn cases() -> impl Iterator<Item = Case> {
                 None => text(&line["body"]).into(),
             },
         };
+        // A case leaves framing to its sender. Only this length can change an outcome.
+        if request.body.is_empty() {
+            request = request.with("Content-Length", "0");
+        }
         let derive = match &*text(&line["derive"]) {
             "off" => Derive::Off,
             "legacy" => Derive::Legacy,

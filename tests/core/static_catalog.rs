@@ -13,8 +13,12 @@ const fn string<'a>(token: &'a str, path: &'a [&'a str]) -> Annotation<'a> {
     Annotation::new(token, path, ParamType::String)
 }
 
+const fn integer_or(other: ParamType) -> ParamTypes {
+    ParamTypes::of(ParamType::Integer).union(ParamTypes::of(other))
+}
+
 /// The tools of tests/cases/tools.json.
-static TOOLS: [Definition; 7] = [
+static TOOLS: [Definition; 8] = [
     Definition::new("ping_host", &[]),
     Definition::new(
         "run_query",
@@ -37,6 +41,17 @@ static TOOLS: [Definition; 7] = [
     Definition::new(
         "nullable",
         &[string("Owner", &["owner"]), Annotation::new("Team", &["team"], ParamType::Integer)],
+    ),
+    Definition::new(
+        "wrapped",
+        &[
+            Annotation::new("Shard", &["shard"], ParamType::Integer),
+            Annotation::new("Force", &["force"], ParamType::Boolean),
+            Annotation::new("Level", &["level"], ParamType::Integer),
+            Annotation::new("Ratio", &["ratio"], ParamType::Integer),
+            Annotation::of_types("Key", &["key"], integer_or(ParamType::String)),
+            Annotation::of_types("Flag", &["flag"], integer_or(ParamType::Boolean)),
+        ],
     ),
     Definition::new("awkward", &[string("A-B", &["a"]), string("A_B", &["b"])]),
     Definition::new("検索", &[string("Lang", &["lang"])]),
@@ -79,9 +94,9 @@ fn a_static_catalog_refuses_bad_definitions_and_short_memory() {
 #[test]
 fn a_catalog_counts_its_tools_and_takes_little_memory_for_each() {
     let mut memory = vec![0; Catalog::memory_len(&TOOLS)];
-    assert!(memory.len() < 330 * TOOLS.len(), "{}", memory.len());
+    assert!(memory.len() < 400 * TOOLS.len(), "{}", memory.len());
     let catalog = Catalog::build(&TOOLS, &mut memory).unwrap();
-    assert_eq!((catalog.len(), catalog.is_empty()), (7, false));
+    assert_eq!((catalog.len(), catalog.is_empty()), (8, false));
     assert_eq!((Catalog::default().len(), Catalog::default().is_empty()), (0, true));
 }
 

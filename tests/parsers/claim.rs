@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use mcp_header_guard::Era;
 use serde_json::{Value, json};
 
-use crate::reference::catalog::{self, Annotation, Tool};
+use crate::reference::catalog::{Annotation, Tool};
 use crate::reference::headers::canonical;
 use crate::reference::json::Json;
 use crate::reference::{Config, Reference, Request, VERSION_KEY, Verdict};
@@ -30,7 +30,7 @@ pub struct Contract {
 
 impl Contract {
     pub fn new(config: &Config) -> Self {
-        let tools = catalog::load(&config.tools).into_iter();
+        let tools = Reference::new(config).tools.into_iter();
         let tools = tools.map(|(name, tool)| (canonical(&name), tool)).collect();
         Self { reference: Reference::new(config), tools }
     }
@@ -38,7 +38,7 @@ impl Contract {
     /// None unless the request has a body and passed.
     pub fn claim(&self, request: &Request, answer: &Answer) -> Option<Claim> {
         let Verdict::Pass(verified) = &answer.verdict else { return None };
-        if request.method != "POST" {
+        if request.body.is_empty() {
             return None;
         }
         let mut claim = Claim { request: request.clone(), shape: json!({}), values: Vec::new() };

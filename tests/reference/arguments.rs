@@ -4,7 +4,7 @@ use super::catalog::{Annotation, Type};
 use super::envelope::member;
 use super::headers::{Headers, decoded, spelling};
 use super::json::Json;
-use super::{Fault, MISMATCH, Verified, require};
+use super::{Fault, INVALID_REQUEST, MISMATCH, Verified, require};
 
 const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
 
@@ -42,14 +42,25 @@ enum Argument<'a> {
 }
 
 fn argument<'a>(annotation: &Annotation, params: Option<Json<'a>>) -> Result<Argument<'a>, Fault> {
-    let mut value = member(params, "arguments", &[])?;
+    let mut value = unescaped_member(params, b"arguments", &[])?;
     for step in &annotation.path {
         if value.is_some_and(|parent| !parent.is_null() && !parent.is_object()) {
             return Ok(Argument::UnderNonObject);
         }
-        value = member(value, &step.key, &step.properties)?;
+        value = unescaped_member(value, &step.key, &step.properties)?;
     }
     Ok(value.filter(|value| !value.is_null()).map_or(Argument::Absent, Argument::Present))
+}
+
+fn unescaped_member<'a>(
+    object: Option<Json<'a>>,
+    key: &[u8],
+    declared: &[Vec<u8>],
+) -> Result<Option<Json<'a>>, Fault> {
+    for (written, _) in object.map(Json::raw_members).unwrap_or_default() {
+        require(written.string().unwrap() != key || !written.0.contains('\\'), INVALID_REQUEST)?;
+    }
+    member(object, key, declared)
 }
 
 /// The text that stands for an argument, provided that what was sent agrees with it.

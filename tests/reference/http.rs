@@ -7,24 +7,30 @@ use regex_lite::Regex;
 use super::headers::Headers;
 use super::{Config, Derive, Fault, INVALID_REQUEST, Request, require};
 
-pub(super) fn check(config: &Config, request: &Request) -> Result<(), Fault> {
+pub(super) enum Carries {
+    Nothing,
+    Message,
+}
+
+pub(super) fn check(config: &Config, request: &Request) -> Result<Carries, Fault> {
     let headers = Headers(&request.headers);
     let declared = headers.lines("content-length").into_iter();
     let declared = declared.filter(|line| !line.is_empty() && line.iter().all(u8::is_ascii_digit));
     let declared =
         declared.map(|digits| str::from_utf8(digits).unwrap().parse().unwrap_or(u128::MAX));
-    let length = declared.fold(request.body.len() as u128, u128::max);
+    let declared: Option<u128> = declared.max();
+    let length = declared.unwrap_or(0).max(request.body.len() as u128);
 
-    let allowed = match &*request.method {
-        "POST" => true,
-        "OPTIONS" => length == 0,
-        "GET" | "DELETE" => length == 0 && config.derive != Derive::Off,
+    let derives = config.derive != Derive::Off;
+    let passes_without_body = match &*request.method {
+        "OPTIONS" | "HEAD" => true,
+        "GET" | "DELETE" => derives,
+        "POST" => derives && declared == Some(0),
         _ => false,
     };
-    require(allowed, Fault(405, -32600))?;
-
-    if request.method != "POST" {
-        return Ok(());
+    if passes_without_body || request.method != "POST" {
+        require(passes_without_body && length == 0, Fault(405, -32600))?;
+        return Ok(Carries::Nothing);
     }
 
     let json = matches!(headers.lines("content-type")[..], [line] if is_utf8_json(line));
@@ -36,7 +42,8 @@ pub(super) fn check(config: &Config, request: &Request) -> Result<(), Fault> {
     let mut names = options.iter().map(|name| String::from_utf8_lossy(name).to_ascii_lowercase());
     require(!names.any(|name| name.replace('_', "-").starts_with("mcp-")), INVALID_REQUEST)?;
 
-    require(length <= config.body_limit as u128, Fault(413, -32600))
+    require(length <= config.body_limit as u128, Fault(413, -32600))?;
+    Ok(Carries::Message)
 }
 
 /// One `parameter` of RFC 9110, section 5.6.6, with the semicolon before it.

@@ -81,6 +81,11 @@ impl<'a> Json<'a> {
 
     /// The members of an object, with their keys unescaped. Other values have none.
     pub fn members(self) -> Vec<(Vec<u8>, Json<'a>)> {
+        self.raw_members().into_iter().map(|(key, value)| (key.string().unwrap(), value)).collect()
+    }
+
+    /// The same with each key as it was written.
+    pub fn raw_members(self) -> Vec<(Json<'a>, Json<'a>)> {
         if !self.is_object() {
             return Vec::new();
         }
@@ -113,7 +118,7 @@ impl Visitor<'_> for Bytes {
 struct Members;
 
 impl<'a> Visitor<'a> for Members {
-    type Value = Vec<(Vec<u8>, Json<'a>)>;
+    type Value = Vec<(Json<'a>, Json<'a>)>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an object")
@@ -122,7 +127,7 @@ impl<'a> Visitor<'a> for Members {
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
         let mut members = Vec::new();
         while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            members.push((Json(key.get()).string().unwrap(), Json(value.get())));
+            members.push((Json(key.get()), Json(value.get())));
         }
         Ok(members)
     }

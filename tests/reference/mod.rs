@@ -32,9 +32,10 @@ pub enum Derive {
 #[derive(Clone, Debug)]
 pub struct Config {
     pub versions: Vec<String>,
-    /// A JSON array of tool definitions.
+    /// A JSON array of tool definitions, or nothing for no catalog.
     pub tools: String,
-    pub reject_unknown_tools: bool,
+    /// None leaves it at its default.
+    pub reject_unknown_tools: Option<bool>,
     pub derive: Derive,
     pub body_limit: usize,
     /// Each added method with its name field.
@@ -45,8 +46,8 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             versions: vec![FIRST_MODERN_VERSION.into()],
-            tools: "[]".into(),
-            reject_unknown_tools: false,
+            tools: String::new(),
+            reject_unknown_tools: None,
             derive: Derive::Legacy,
             body_limit: 16 << 20,
             named_methods: Vec::new(),
@@ -80,7 +81,7 @@ pub type Verified = BTreeMap<String, String>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     Pass(Verified),
-    /// `id` is the request's token as it was written.
+    /// `id` is the request's token as it was written, or none for `null`.
     Refusal {
         status: u16,
         code: i32,
@@ -115,21 +116,21 @@ fn require(condition: bool, otherwise: Fault) -> Result<(), Fault> {
 
 pub struct Reference {
     config: Config,
-    tools: BTreeMap<Vec<u8>, Tool>,
+    pub tools: BTreeMap<Vec<u8>, Tool>,
 }
 
 impl Reference {
     pub fn new(config: &Config) -> Self {
-        Self { config: config.clone(), tools: catalog::load(&config.tools) }
+        let tools = if config.tools.is_empty() { "[]" } else { &config.tools };
+        Self { config: config.clone(), tools: catalog::load(tools) }
     }
 
     pub fn check(&self, request: &Request) -> Verdict {
         let refusal = |Fault(status, code), id| Verdict::Refusal { status, code, id };
-        if let Err(fault) = http::check(&self.config, request) {
-            return refusal(fault, None);
-        }
-        if request.method != "POST" {
-            return Verdict::Pass(Verified::new());
+        match http::check(&self.config, request) {
+            Err(fault) => return refusal(fault, None),
+            Ok(http::Carries::Nothing) => return Verdict::Pass(Verified::new()),
+            Ok(http::Carries::Message) => {}
         }
         match json::parse_body(&request.body) {
             Err(json::Error::Syntax) => refusal(PARSE_ERROR, None),
@@ -143,11 +144,13 @@ impl Reference {
 
     /// Steps 3 to 6.
     fn check_message(&self, headers: Headers, body: Json) -> Result<Verified, Fault> {
-        let version = version_header(headers);
+        let (version, message) = (version_header(headers), Message::read(body)?);
+        let handshake =
+            message.method.as_deref() == Some(b"initialize") && message.version.is_none();
+        let is_legacy = |sent: &str| is_date(sent) && (sent < FIRST_MODERN_VERSION || handshake);
         let legacy = self.config.derive != Derive::Off
             && matches!(&version, Ok(version) if version.as_deref().is_none_or(is_legacy));
 
-        let message = Message::read(body)?;
         let name_field = message.method.as_ref().and_then(|m| self.name_field(m, legacy));
         let name = match name_field {
             Some(field) => envelope::member(message.params, field, &[])?,
@@ -173,8 +176,12 @@ impl Reference {
         verified.insert("mcp-name".into(), spelling(&name)?);
 
         if method == b"tools/call" {
+            let has_catalog = !self.config.tools.is_empty();
             match self.tools.get(&name) {
-                None => require(!self.config.reject_unknown_tools, INVALID_PARAMS)?,
+                None => require(
+                    !self.config.reject_unknown_tools.unwrap_or(has_catalog),
+                    INVALID_PARAMS,
+                )?,
                 Some(Tool::Unusable) => return Err(UNUSABLE_TOOL),
                 Some(Tool::Usable(annotations)) => {
                     verified.extend(arguments::check(
@@ -215,6 +222,7 @@ impl Reference {
             b"resources/read" => Some("uri"),
             b"resources/subscribe" | b"resources/unsubscribe" if legacy => Some("uri"),
             b"tasks/get" | b"tasks/update" | b"tasks/cancel" => Some("taskId"),
+            b"tasks/result" if legacy => Some("taskId"),
             _ => {
                 let mut rows = self.config.named_methods.iter();
                 rows.find(|(added, _)| added.as_bytes() == method).map(|(_, field)| &**field)
@@ -233,7 +241,7 @@ fn version_header(headers: Headers) -> Result<Option<String>, Fault> {
     Ok(values.first().map(|value| String::from_utf8_lossy(value).into()))
 }
 
-fn is_legacy(version: &str) -> bool {
+fn is_date(version: &str) -> bool {
     let shape = version.replace(|c: char| c.is_ascii_digit(), "0");
     if shape != "0000-00-00" {
         return false;
@@ -242,7 +250,7 @@ fn is_legacy(version: &str) -> bool {
         [0..4, 5..7, 8..10].map(|part| version[part].parse::<usize>().unwrap());
     let leap = year % 400 == 0 || (year % 4 == 0 && year % 100 != 0);
     let days = [0, 31, 28 + usize::from(leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    days.get(month).is_some_and(|&last| (1..=last).contains(&day)) && version < FIRST_MODERN_VERSION
+    days.get(month).is_some_and(|&last| (1..=last).contains(&day))
 }
 
 fn check_method(headers: Headers, method: &[u8], derive: bool) -> Result<String, Fault> {

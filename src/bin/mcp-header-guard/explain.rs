@@ -41,6 +41,7 @@ pub fn pass(path: &Path, pass: &Pass, request: &Request, body: &Body) -> String 
         _ if request.method != "POST" => {
             format!("{}, so there is nothing to verify", request.method)
         }
+        _ if body.bytes.is_empty() => "an empty POST, so there is nothing to verify".into(),
         (Some(Era::Modern), Some(version)) => format!("protocol {version}"),
         (_, Some(version)) => format!("legacy, claims protocol {version}"),
         (_, None) => "legacy".into(),

@@ -26,7 +26,8 @@ pub struct GuardOptions {
     #[arg(long, value_name = "DATE,...")]
     versions: Option<String>,
 
-    /// What happens to a call of a tool that is not in the catalog (default: pass)
+    /// What happens to a call of a tool that is not in the catalog (default: reject with --tools,
+    /// else pass)
     #[arg(long, value_name = "pass|reject")]
     unknown_tools: Option<String>,
 

@@ -65,8 +65,19 @@ impl Generator {
         let versions = self.pick(&["2026-07-28", "2026-07-28,2027-01-01", "2027-01-01"]);
         let config = Config {
             versions: versions.split(',').map(String::from).collect(),
-            tools: format!("[{}]", definitions.join(",")),
-            reject_unknown_tools: self.one_in(4),
+            tools: if self.one_in(12) {
+                String::new()
+            } else {
+                format!("[{}]", definitions.join(","))
+            },
+            reject_unknown_tools: self.pick(&[
+                None,
+                None,
+                None,
+                Some(true),
+                Some(false),
+                Some(false),
+            ]),
             derive: self.pick(&[Derive::Off, Derive::Legacy, Derive::All]),
             body_limit: if self.one_in(10) { 1500 } else { 16 << 20 },
             named_methods: rows.map(|&(method, field)| (method.into(), field.into())).collect(),

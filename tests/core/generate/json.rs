@@ -80,6 +80,15 @@ impl Generator {
         format!("\"{inside}\"")
     }
 
+    /// Step 6 refuses its keys if they are escaped, so most keys have no escape without need.
+    fn key(&mut self, text: &str) -> String {
+        let plainness = if self.one_in(5) { self.plainness } else { u32::MAX };
+        let usual = std::mem::replace(&mut self.plainness, plainness);
+        let key = self.string(text);
+        self.plainness = usual;
+        key
+    }
+
     fn character(&mut self, c: char) -> String {
         let short = "\"\\/\u{8}\u{c}\n\r\t".find(c).map(|at| &"\"\\/bfnrt"[at..=at]);
         let units = match (c, short) {
@@ -168,9 +177,9 @@ impl Generator {
         if self.rng.bool() {
             self.rng.shuffle(&mut members);
         }
-        let members = members.iter().map(|(key, value)| {
-            format!("{}{}:{}{value}", self.string(key), self.gap(), self.gap())
-        });
+        let members = members
+            .iter()
+            .map(|(key, value)| format!("{}{}:{}{value}", self.key(key), self.gap(), self.gap()));
         let members = members.collect();
         self.list('{', members, '}')
     }

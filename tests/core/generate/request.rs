@@ -6,7 +6,7 @@ use super::{Generator, World};
 use crate::reference::headers::{canonical, encoded};
 use crate::reference::{Derive, Request, VERSION_KEY};
 
-const METHODS: [(&str, &str); 12] = [
+const METHODS: [(&str, &str); 14] = [
     ("prompts/get", "name"),
     ("resources/read", "uri"),
     ("resources/subscribe", "uri"),
@@ -14,6 +14,8 @@ const METHODS: [(&str, &str); 12] = [
     ("tasks/get", "taskId"),
     ("tasks/update", "taskId"),
     ("tasks/cancel", "taskId"),
+    ("tasks/result", "taskId"),
+    ("initialize", "protocolVersion"),
     ("jobs/get", "jobId"),
     ("x/peek", "uri"),
     ("k", "Kind"),
@@ -36,7 +38,7 @@ impl Generator {
         let version = self.mostly(&version, &["2026-07-29", "2025-11-25", "1999", "draft", ""]);
 
         let mut mirrors = Mirrors::new();
-        let states_version = !legacy || self.one_in(8);
+        let states_version = if legacy { self.one_in(8) } else { !self.one_in(20) };
         let message = self.message(world, states_version.then_some(&version), &mut mirrors);
         // Padding moves every token across the scanner's block boundaries, but prevents skimming.
         let (mark, padding) = match self.simple {
@@ -47,6 +49,11 @@ impl Generator {
         let mut body = format!("{mark}{padding}{message}{}", self.gap()).into_bytes();
         if self.slips() {
             self.damage(&mut body);
+        }
+        let mut method = self.mostly("POST", &["GET", "HEAD", "DELETE", "OPTIONS", "PUT", "post"]);
+        if self.one_in(40) {
+            body.clear();
+            method = self.pick(&["POST", "POST", "GET", "HEAD", "DELETE", "OPTIONS"]).into();
         }
 
         if (legacy || derive == Derive::All) && !self.one_in(3) {
@@ -64,7 +71,6 @@ impl Generator {
             self.send(&name, value, &mut headers);
         }
         self.rng.shuffle(&mut headers);
-        let method = self.mostly("POST", &["GET", "DELETE", "OPTIONS", "PUT", "post"]);
         Request { method, headers, body }
     }
 
@@ -87,6 +93,8 @@ impl Generator {
 
         let (method, field) =
             if self.one_in(3) { self.pick(&METHODS) } else { ("tools/call", "name") };
+        // Without a version in the body, only this method gets far under a modern header.
+        let method = if version.is_none() && self.one_in(8) { "initialize" } else { method };
         let mut params = self.params(world, method, field, mirrors);
         if let Some(version) = version {
             let meta = vec![(VERSION_KEY.into(), self.string(version))];
@@ -226,7 +234,7 @@ impl Generator {
         }
         let mut headers = vec![("Content-Type".to_owned(), content_type)];
         for (name, value) in [
-            ("Content-Length", length.to_string()),
+            ("Content-Length", self.mostly(&length.to_string(), &["0", "00", ""])),
             ("Content-Encoding", self.mostly("identity", &["gzip", "identity, br"])),
             ("Connection", self.mostly("keep-alive", &["close, MCP-Name", "mcp-param-p1"])),
             ("Mcp-Session-Id", "s1".into()),
@@ -235,6 +243,9 @@ impl Generator {
             if self.rng.bool() {
                 headers.push((self.recased(name), value.into()));
             }
+        }
+        if self.one_in(20) {
+            headers.push((self.recased("Upgrade"), "websocket".into()));
         }
         headers
     }

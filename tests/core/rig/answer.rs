@@ -70,6 +70,6 @@ fn passed(pass: &Pass) -> Verdict {
 
 fn refused(refusal: &Refusal) -> Verdict {
     let reply = Json::parse(refusal.reply()).unwrap_or_else(|| panic!("no JSON: {refusal:?}"));
-    let id = reply.get("id").map(|id| id.0.into());
+    let id = Some(reply.get("id").expect("an id")).filter(|id| !id.is_null()).map(|id| id.0.into());
     Verdict::Refusal { status: refusal.status(), code: refusal.code(), id }
 }

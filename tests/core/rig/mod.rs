@@ -2,7 +2,7 @@
 
 mod answer;
 
-use mcp_header_guard::{Backend, Guard, Outcome, Pass, Refusal, Settings, ToolList};
+use mcp_header_guard::{Backend, Catalog, Guard, Outcome, Pass, Refusal, Settings, ToolList};
 
 use crate::reference::json::Json;
 use crate::reference::{Config, Derive, Reference, Request, Verdict, Verified};
@@ -35,8 +35,11 @@ impl Rig {
     }
 
     pub fn new(config: Config) -> Self {
-        let list = ToolList::parse(config.tools.as_bytes()).unwrap();
-        let guard = |backend| Guard::new(settings(&config).backend(backend), list.catalog());
+        let catalog = match &*config.tools {
+            "" => Catalog::default(),
+            tools => ToolList::parse(tools.as_bytes()).unwrap().catalog(),
+        };
+        let guard = |backend| Guard::new(settings(&config).backend(backend), catalog.clone());
         Self {
             guards: Backend::available().map(guard).collect(),
             reference: Reference::new(&config),
@@ -135,6 +138,8 @@ impl Rig {
             let lines: Vec<_> = lines.map(|(_, line)| String::from_utf8_lossy(line)).collect();
             assert_eq!(lines, [&**value], "{request:?}");
         }
+        let upgrades = |(name, _): &(String, _)| name.eq_ignore_ascii_case("upgrade");
+        assert!(!edited.headers.iter().any(upgrades), "{request:?}");
         let again = self.agree(&edited, &[]);
         assert_eq!((&again.verdict, again.edits), (&answer.verdict, vec![]), "{request:?}");
     }
@@ -144,10 +149,12 @@ fn settings(config: &Config) -> Settings {
     let mut settings = Settings::default();
     let rows = config.named_methods.iter();
     let rows = rows.map(|(method, field)| ("named_methods", format!("{method}={field}")));
-    for (name, value) in rows.chain([
+    let unknown_tools =
+        config.reject_unknown_tools.map(|reject| if reject { "reject" } else { "pass" });
+    let unknown_tools = unknown_tools.map(|choice| ("unknown_tools", choice.into()));
+    for (name, value) in rows.chain(unknown_tools).chain([
         ("versions", config.versions.join(",")),
         ("derive", format!("{:?}", config.derive).to_lowercase()),
-        ("unknown_tools", if config.reject_unknown_tools { "reject" } else { "pass" }.into()),
         ("body_limit", config.body_limit.to_string()),
     ]) {
         settings.set(name, &value).unwrap();

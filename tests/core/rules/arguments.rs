@@ -219,8 +219,48 @@ fn deriving_checks_what_was_sent_and_fills_in_the_rest() {
 }
 
 #[test]
-fn unknown_tools_can_be_refused() {
-    let rig = Rig::new(Config { reject_unknown_tools: true, ..Rig::config() });
+fn keys_on_an_annotated_path_have_no_escapes() {
+    let rig = Rig::default();
+    let refusal = |request: &Request| {
+        let answer = rig.examine(request);
+        (answer.reason.unwrap().name(), answer.subject.unwrap())
+    };
+    for (arguments, reason, key) in [
+        (r#"{"t\u0061rget":{"zone":"a"}}"#, "escaped_key", "target"),
+        (r#"{"target":{"zon\u0065":null}}"#, "escaped_key", "zone"),
+        (r#"{"target":{"a.b\/c":"a"}}"#, "escaped_key", "a.b/c"),
+        (r#"{"gr\u00f6ße":1}"#, "escaped_key", r"gr\u00f6\u00dfe"),
+        // In one key, ambiguity comes first. Otherwise the schema's order decides.
+        (r#"{"m\u0065thod":"a","method":"a"}"#, "duplicate_key", "method"),
+        (r#"{"m\u0065thod":"a","Method":"a"}"#, "look_alike_key", "method"),
+        (r#"{"Method":"a","t\u0061rget":{}}"#, "escaped_key", "target"),
+        (r#"{"m\u0065thod":"a","Target":{}}"#, "look_alike_key", "target"),
+    ] {
+        for request in [call("deploy", arguments), legacy_call("deploy", arguments)] {
+            assert_eq!(refusal(&request), (reason, key.into()), "{arguments}");
+        }
+        rig.passes(call("ping_host", arguments));
+    }
+    let escaped = |request: Request| request.edit("arguments", r"argument\u0073");
+    for (request, reason) in [
+        (call("deploy", r#"{"Target":{}}"#), "escaped_key"),
+        (legacy_call("deploy", "null"), "escaped_key"),
+        (call("deploy", r#"{},"arguments":{}"#), "duplicate_key"),
+    ] {
+        assert_eq!(refusal(&escaped(request)), (reason, "arguments".into()));
+    }
+    rig.passes(escaped(ping()));
+    rig.passes(escaped(legacy("prompts/get", r#""name":"deploy","arguments":{}"#)));
+    rig.passes(call("twins", r#"{"K\u0065y":"a"}"#));
+    rig.passes(
+        call("deploy", r#"{"oth\u0065r":{"t\u0061rget":1}}"#).edit("params", r"p\u0061rams"),
+    );
+    rig.yields(legacy_call("deploy", r#"{"\u0061":1,"größe":1}"#), "mcp-param-size", "1");
+}
+
+#[test]
+fn a_tool_that_the_catalog_lacks_is_refused() {
+    let rig = Rig::default();
     rig.passes(ping());
     rig.passes(legacy_call("検索", "{}"));
     rig.passes(legacy("prompts/get", r#""name":"other""#));
@@ -229,4 +269,21 @@ fn unknown_tools_can_be_refused() {
         rig.refuses(legacy_call(tool, "{}"), INVALID_PARAMS);
     }
     rig.refuses(call("other", "{}").set("Mcp-Name", "ping_host"), MISMATCH);
+}
+
+#[test]
+fn unknown_tools_pass_without_a_catalog_or_by_choice_and_always_get_their_headers() {
+    for (tools, reject_unknown_tools, code) in [
+        ("", None, None),
+        ("[]", None, Some(INVALID_PARAMS)),
+        ("[]", Some(false), None),
+        ("", Some(true), Some(INVALID_PARAMS)),
+    ] {
+        let rig =
+            Rig::new(Config { tools: tools.into(), reject_unknown_tools, ..Config::default() });
+        assert_eq!(rig.agree(&ping(), &[]).code(), code, "{tools:?}, {reject_unknown_tools:?}");
+        let mut storage = vec![0; rig.guard().storage_len()];
+        let made = rig.guard().headers_for(&ping().body, &mut storage).unwrap();
+        assert_eq!(made.name(), Some("ping_host"));
+    }
 }

@@ -7,20 +7,39 @@ fn methods_other_than_post() {
     for derive in [Derive::Off, Derive::Legacy, Derive::All] {
         let rig = Rig::deriving(derive);
         rig.passes(bodiless("OPTIONS"));
+        rig.passes(bodiless("HEAD"));
         for method in ["GET", "DELETE"] {
             match derive {
                 Derive::Off => rig.refuses_with(bodiless(method), 405, INVALID_REQUEST),
                 _ => assert!(rig.passes(bodiless(method).with("Content-Length", "0")).is_empty()),
             }
         }
-        for method in ["HEAD", "PUT", "PATCH", "TRACE", "CONNECT", "post", "get", "POSTS", ""] {
+        for method in ["head", "PUT", "PATCH", "TRACE", "CONNECT", "post", "get", "POSTS", ""] {
             rig.refuses_with(bodiless(method), 405, INVALID_REQUEST);
         }
-        for method in ["GET", "DELETE", "OPTIONS"] {
+        for method in ["GET", "HEAD", "DELETE", "OPTIONS"] {
             rig.refuses_with(Request { method: method.into(), ..ping() }, 405, INVALID_REQUEST);
             rig.refuses_with(bodiless(method).body(" "), 405, INVALID_REQUEST);
         }
     }
+}
+
+#[test]
+fn a_post_that_says_it_is_empty_passes_as_a_probe() {
+    let (rig, strict) = (Rig::default(), Rig::deriving(Derive::Off));
+    let probe = || bodiless("POST").with("content-length", " 0");
+    for request in
+        [probe(), probe().with("Content-Type", "text/plain").with("Content-Encoding", "br")]
+    {
+        assert!(rig.passes(request.clone().with("Mcp-Name", "ping_host")).is_empty());
+        strict.refuses_with(request, 415, INVALID_REQUEST);
+    }
+    strict.refuses(post("").with("Content-Length", "0"), PARSE_ERROR);
+    rig.refuses(post(""), PARSE_ERROR);
+    rig.refuses_with(bodiless("POST"), 415, INVALID_REQUEST);
+    rig.refuses_with(probe().with("Content-Length", "1"), 415, INVALID_REQUEST);
+    // A false length must not get a body past the check.
+    rig.refuses_with(ping().with("Content-Length", "0"), 405, INVALID_REQUEST);
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! What a refusal says.
 
+use mcp_header_guard::{
+    Annotation, Catalog, Definition, Guard, ParamType, ParamTypes, Reason, Settings,
+};
+
 use crate::prelude::*;
-use crate::rig::stream;
+use crate::rig::{stream, whole};
 
 const VERSION: &str = "mcp-protocol-version";
 
@@ -73,15 +77,118 @@ fn the_message_tells_faults_of_one_reason_apart() {
         (ping().set(VERSION, "2".repeat(8193)), "Version takes more than 8192 bytes"),
         (ping().set(VERSION, "2".repeat(9000)), "Version takes more than 8192 bytes"),
         (ping().set(VERSION, "2".repeat(8192)), "does not match"),
-        (query(r#"{"region":{}}"#), "is an object or an array"),
-        (query(r#"{"region":"a\ud800"}"#), "has a lone surrogate after 'a'"),
-        (query(r#"{"shard":1.5}"#), "'1.5' for Mcp-Param-Shard is not an integer"),
-        (query(r#"{"dry_run":"yes"}"#), "is not of the declared type"),
-        (query("7"), "is under a value that is not an object"),
+        (query(r#"{"\u0072egion":1}"#), "'region' must be written without backslash escapes"),
+        (call("other", "{}"), "'other' is not in the guard's catalog"),
+        (call("other", "{}"), "must refresh the catalog, or set unknown_tools to pass"),
         (two_lies, "Mcp-Param-Region was not sent, but the body has 'first'"),
     ] {
         let message = rig.agree(&request, &[]).error()["message"].to_string();
         assert!(message.contains(detail), "{message}");
+    }
+}
+
+/// Asserts the message of a `value_not_mirrorable`, less its summary, and its subject.
+#[track_caller]
+fn assert_invalid(rig: &Rig, request: Request, text: &str, subject: &str) {
+    let answer = rig.examine(&request);
+    let source =
+        if subject.starts_with("arguments") { "".into() } else { format!(" (for {subject})") };
+    assert_eq!(answer.error()["message"], format!("Invalid value: {text}{source}"));
+    assert_eq!(answer.reason, Some(Reason::ValueNotMirrorable));
+    assert_eq!(answer.subject.as_deref(), Some(subject));
+}
+
+#[test]
+fn an_invalid_argument_is_named_with_what_it_must_be() {
+    const IN_RANGE: &str = "an integer from -9007199254740991 to 9007199254740991";
+    const PLAIN: &str = "an integer in plain digits, with no fraction or exponent";
+    let rig = Rig::default();
+    let too_long = format!("\"{}\"", "x".repeat(8193));
+    for (key, value, demand) in [
+        ("shard", "9007199254740992", format!("be {IN_RANGE}, but is 9007199254740992")),
+        ("shard", r#""-9007199254740992""#, format!("be {IN_RANGE}, but is -9007199254740992")),
+        ("shard", "1.5", format!("be {PLAIN}, but is 1.5")),
+        ("shard", "1e16", format!("be {PLAIN}, but is 1e16")),
+        ("shard", "42.00000000000000", format!("be {PLAIN}, but is 42.00000000000000")),
+        ("shard", r#""007""#, "be an integer, but is the string '007'".into()),
+        ("shard", "true", "be an integer, but is true".into()),
+        ("dry_run", r#""yes""#, "be a boolean, but is the string 'yes'".into()),
+        ("dry_run", "1", "be a boolean, but is 1".into()),
+        ("region", "1.5", "be a string, but is 1.5".into()),
+        ("region", "{}", "be a string, not an object or an array".into()),
+        ("shard", "[1]", "be an integer, not an object or an array".into()),
+        ("region", r#""a\ud800""#, "be valid Unicode, but has a lone surrogate after 'a'".into()),
+        ("region", &too_long, "have at most 8192 bytes, or 6135 if it needs Base64".into()),
+    ] {
+        let header = match key {
+            "shard" => "Mcp-Param-Shard",
+            "region" => "Mcp-Param-Region",
+            _ => "Mcp-Param-Dry-Run",
+        };
+        let arguments = format!(r#"{{"{key}":{value}}}"#);
+        let sent = call("run_query", &arguments).with(header, "1");
+        for request in [sent, call("run_query", &arguments), legacy_call("run_query", &arguments)] {
+            assert_invalid(&rig, request, &format!("arguments.{key} must {demand}"), header);
+        }
+    }
+}
+
+#[test]
+fn an_invalid_value_is_named_by_its_path() {
+    let rig = Rig::default();
+    let needs_base64 = format!(r#""uri":"{}""#, "é".repeat(3068));
+    for (request, text, subject) in [
+        (call("deploy", "[]"), "arguments must be an object", "arguments"),
+        (call("deploy", r#""{}""#), "arguments must be an object", "arguments"),
+        (
+            call("deploy", r#"{"target":7}"#),
+            "arguments.target must be an object",
+            "arguments.target",
+        ),
+        (
+            call("deploy", r#"{"target":{"zone":[]}}"#),
+            "arguments.target.zone must be a string, not an object or an array",
+            "Mcp-Param-Zone",
+        ),
+        (
+            call("deploy", r#"{"größe":"x"}"#),
+            "arguments.größe must be an integer, but is the string 'x'",
+            "Mcp-Param-Size",
+        ),
+        (
+            legacy("resources/read", &needs_base64),
+            "params.uri must have at most 8192 bytes, or 6135 if it needs Base64",
+            "Mcp-Name",
+        ),
+        (
+            legacy("ping ", ""),
+            "method must be printable ASCII with no space at either end, but is 'ping '",
+            "Mcp-Method",
+        ),
+    ] {
+        assert_invalid(&rig, request, text, subject);
+    }
+}
+
+#[test]
+fn each_set_of_types_is_put_in_words_and_a_long_path_is_cut() {
+    let [string, integer, boolean] =
+        [ParamType::String, ParamType::Integer, ParamType::Boolean].map(ParamTypes::of);
+    let key = "k".repeat(60);
+    for (types, words) in [
+        (ParamTypes::NONE, "null or left out"),
+        (string.union(integer), "a string or an integer"),
+        (string.union(boolean), "a string or a boolean"),
+        (integer.union(boolean), "an integer or a boolean"),
+        (ParamTypes::ALL, "a string, an integer or a boolean"),
+    ] {
+        let (path, mut memory) = ([&*key], [0; 999]);
+        let annotations = [Annotation::of_types("A", &path, types)];
+        let catalog = Catalog::build(&[Definition::new("t", &annotations)], &mut memory).unwrap();
+        let request = call("t", &format!(r#"{{"{key}":[]}}"#));
+        let error = whole(&Guard::new(Settings::default(), catalog), &request).error();
+        let expected = format!(" arguments.{}... must be {words}, not an", &key[..54]);
+        assert!(error["message"].as_str().unwrap().contains(&expected), "{error}");
     }
 }
 

@@ -29,11 +29,22 @@ fn each_method_has_its_name_field() {
         rig.refuses(legacy(method, &format!(r#""{field}":1"#)).with("Mcp-Name", "1"), MISMATCH);
         rig.refuses(legacy(method, &format!(r#"{params},"{field}":"b""#)), INVALID_REQUEST);
     }
-    for method in ["resources/subscribe", "resources/unsubscribe"] {
-        rig.yields(legacy(method, params), "mcp-name", "uri");
+    for (method, field) in [
+        ("resources/subscribe", "uri"),
+        ("resources/unsubscribe", "uri"),
+        ("tasks/result", "taskId"),
+    ] {
+        rig.yields(legacy(method, params), "mcp-name", field);
         rig.refuses(legacy(method, params).with("Mcp-Name", "other"), MISMATCH);
     }
-    for method in ["resources/subscribe", "tools/cal", "tools/calls", "Tools/Call", "jobs/list"] {
+    for method in [
+        "resources/subscribe",
+        "tasks/result",
+        "tools/cal",
+        "tools/calls",
+        "Tools/Call",
+        "jobs/list",
+    ] {
         let request = modern(method, params).with("Mcp-Name", "=?base64?=").with("Mcp-Name", "é");
         assert!(!rig.passes(request).contains_key("mcp-name"));
     }
@@ -174,6 +185,6 @@ fn the_name_field_follows_a_method_that_comes_last() {
 #[test]
 fn spaces_around_a_value_do_not_count_towards_its_limit() {
     let name = "n".repeat(8192);
-    let request = call(&name, "{}").set("Mcp-Name", format!(" {name} "));
+    let request = read(&name, format!(" {name} "));
     assert_eq!(Rig::default().agree(&request, &[]).code(), None);
 }

@@ -1,5 +1,7 @@
 //! Step 4.
 
+use mcp_header_guard::Era;
+
 use crate::prelude::*;
 
 const HEADER: &str = "MCP-Protocol-Version";
@@ -72,6 +74,34 @@ fn only_an_earlier_date_is_legacy() {
     ] {
         rig.refuses(claiming(version), UNSUPPORTED_VERSION);
     }
+}
+
+#[test]
+fn initialize_is_legacy_under_any_date() {
+    let (rig, strict) = (Rig::default(), Rig::deriving(Derive::Off));
+    let initialize = |version| legacy("initialize", "").with(HEADER, version);
+    for version in ["2025-11-25", "2026-07-28", "2099-12-31"] {
+        for request in [
+            initialize(version),
+            initialize(version).with("Mcp-Method", "initialize"),
+            initialize(version).edit("init", r"\u0069nit"),
+        ] {
+            rig.yields(request.clone(), "mcp-method", "initialize");
+            let answer = rig.agree(&request, &[]);
+            assert_eq!((answer.era, answer.version.as_deref()), (Some(Era::Legacy), Some(version)));
+        }
+        rig.refuses(initialize(version).with("Mcp-Method", "ping"), MISMATCH);
+    }
+    for version in ["draft", "2099-02-30", ""] {
+        rig.refuses(initialize(version), UNSUPPORTED_VERSION);
+    }
+    strict.refuses(initialize("2026-07-28"), INVALID_PARAMS);
+    strict.refuses(initialize("2099-12-31"), UNSUPPORTED_VERSION);
+    // The body decides, both by its method and by having no version.
+    let ping = legacy("ping", "").with(HEADER, "2026-07-28");
+    rig.refuses(ping.with("Mcp-Method", "initialize"), INVALID_PARAMS);
+    rig.refuses(modern("initialize", "").without("Mcp-Method"), MISMATCH);
+    assert_eq!(rig.agree(&modern("initialize", ""), &[]).era, Some(Era::Modern));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use mcp_header_guard::{Era, Reason};
 
 use crate::prelude::*;
+use crate::rig::Answer;
 
 const VERSION: &str = "mcp-protocol-version";
 
@@ -23,6 +24,10 @@ fn edits() {
         (legacy("ping", "").with("Mcp-Name", "a"), set("mcp-method", "ping")),
         (session, vec![("mcp-method".into(), None), ("mcp-name".into(), None)]),
         (bodiless("OPTIONS").with("Mcp-Name", "a"), vec![("mcp-name".into(), None)]),
+        (bodiless("HEAD").with("Mcp_Name", "a"), vec![("mcp_name".into(), None)]),
+        (bodiless("GET").with("upgrade", "websocket"), vec![("upgrade".into(), None)]),
+        (ping().with("UPGRADE", "").with("Upgrade", "h2c"), vec![("upgrade".into(), None)]),
+        (ping().with("Upgrade-Insecure-Requests", "1"), vec![]),
     ] {
         assert_eq!(rig.examine(&request).edits, edits, "{request:?}");
     }
@@ -36,6 +41,8 @@ fn era_and_version() {
         (legacy("ping", "").with(VERSION, "2025-11-25"), Some(Era::Legacy), Some("2025-11-25")),
         (legacy("ping", ""), Some(Era::Legacy), None),
         (bodiless("OPTIONS"), None, None),
+        (bodiless("HEAD"), None, None),
+        (bodiless("POST").with("Content-Length", "0"), Some(Era::Legacy), None),
     ] {
         let answer = rig.examine(&request);
         assert_eq!((answer.era, answer.version.as_deref()), (era, version));
@@ -45,16 +52,16 @@ fn era_and_version() {
 #[test]
 fn a_405_says_what_is_allowed() {
     let allow = |derive, request| Rig::deriving(derive).examine(&request).allow;
-    assert_eq!(allow(Derive::Off, bodiless("GET")), Some("POST, OPTIONS"));
+    assert_eq!(allow(Derive::Off, bodiless("GET")), Some("POST, HEAD, OPTIONS"));
     assert_eq!(
         allow(Derive::Legacy, bodiless("GET").body("a")),
-        Some("POST, GET, DELETE, OPTIONS")
+        Some("POST, GET, HEAD, DELETE, OPTIONS")
     );
     assert_eq!(allow(Derive::Legacy, post("")), None);
 }
 
 #[test]
-fn the_id_is_echoed_byte_for_byte_or_not_at_all() {
+fn the_id_is_echoed_byte_for_byte_or_is_null() {
     let rig = Rig::default();
     let echo = |members: &str| {
         let request = post(format!(r#"{{"jsonrpc":"1.0","params":{{"id":1}},{members} }}"#));
@@ -82,11 +89,19 @@ fn the_id_is_echoed_byte_for_byte_or_not_at_all() {
 }
 
 #[test]
+fn a_refusal_without_details_has_a_null_id() {
+    for &reason in Reason::ALL {
+        let answer = Answer::of(Err(reason.into()));
+        answer.assert_well_formed();
+        assert!(answer.reply.starts_with(r#"{"jsonrpc":"2.0","id":null,"error":"#), "{answer:?}");
+    }
+}
+
+#[test]
 fn each_fault_has_its_reason() {
     let name = |value: &str| ping().set("Mcp-Name", value);
     let tools = r#"[{"name":"ping_host"},{"name":"t","inputSchema":{"properties":{"a":{"x-mcp-header":"A"}}}}]"#;
-    let rig =
-        Rig::new(Config { tools: tools.into(), reject_unknown_tools: true, ..Config::default() });
+    let rig = Rig::new(Config { tools: tools.into(), ..Config::default() });
     for (request, reason) in [
         (bodiless("PUT"), "method_not_allowed"),
         (bodiless("POST"), "unsupported_content_type"),
@@ -99,6 +114,7 @@ fn each_fault_has_its_reason() {
         (post("{}"), "invalid_envelope"),
         (ping().edit("{", r#"{"id":1,"#), "duplicate_key"),
         (ping().edit("{", r#"{"ID":1,"#), "look_alike_key"),
+        (call("t", r#"{"\u0061":1}"#), "escaped_key"),
         (ping().without("Mcp-Name"), "header_missing"),
         (name("other"), "header_mismatch"),
         (call("t", "{}").with("Mcp-Param-A", "1"), "header_unexpected"),
