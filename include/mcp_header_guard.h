@@ -77,10 +77,16 @@
 // The request has an Mcp-* trailer, which the proxy cannot drop (400).
 #define MHG_FAULT_TRAILER 3
 
+// The client waits for 100 Continue, which the proxy cannot send before the check (417).
+#define MHG_FAULT_EXPECTATION 4
+
+// The request is an upgrade, which the proxy cannot turn into a plain one (403).
+#define MHG_FAULT_UPGRADE 5
+
 // The length of an array that holds the verified headers, edits or variables of any request.
 #define MHG_MAX_HEADERS 48
 
-// A CORS preflight.
+// A CORS preflight, or HEAD.
 #define MHG_ERA_NONE 0
 
 // A request of a revision before 2026-07-28.
@@ -346,8 +352,10 @@ size_t mhg_guard_storage_len(const mhg_guard *guard, const mhg_request *request)
 mhg_result mhg_guard_memory_len(const mhg_tool *tools, size_t tool_count, size_t *len);
 
 // Builds a guard in `memory`, which may have any alignment and must stay as it is while the guard
-// is used. Settings and tools are copied; the `tools` setting must be unset. There is nothing to
-// release. `*guard` is NULL after any failure, and `error` names a tool that is at fault.
+// is used. Settings and tools are copied; the `tools` setting must be unset. If `tools` is NULL,
+// there is no catalog. There is nothing to release.
+//
+// `*guard` is NULL after any failure, and `error` names a tool that is at fault.
 mhg_result mhg_guard_init(const mhg_settings *settings,
                           const mhg_tool *tools,
                           size_t tool_count,

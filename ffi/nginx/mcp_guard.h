@@ -34,16 +34,30 @@ typedef struct {
     ngx_array_t dependent_variables; /* the indexes of those that a check changes */
 } mcp_guard_main_conf_t;
 
+/* A request with more header lines than this takes an allocation. */
+#define MCP_GUARD_USUAL_HEADERS 32
+
+/* What a check borrows, and a later request can use again. */
+typedef struct {
+    const mhg_source *source;
+    const mhg_guard *guard;
+    ngx_uint_t period; /* in which the guard was acquired */
+    ngx_flag_t enforces;
+    size_t storage_len;
+} mcp_guard_lease_t;
+
 /* One check of one request. A redirect to a location with other settings starts another. */
 typedef struct {
     ngx_http_request_t *request;
-    const mhg_source *source;
-    const mhg_guard *guard;
     ngx_str_t method;      /* as received: `error_page` turns the request's own into GET */
     ngx_buf_t *reply;      /* the refusal that is to replace nginx's error page */
     unsigned scanning : 1; /* the body goes through our filter as it arrives */
-    unsigned forwards : 1; /* the check is over, and the request may go on */
-    size_t storage_len;
+    unsigned has_body : 1; /* nginx has read it all */
+    unsigned waiting : 1;  /* the phases have stopped until it has */
+    unsigned judged : 1;   /* until then, `check` may still be that of another request */
+    unsigned forwards : 1; /* the request may go on */
+    mcp_guard_lease_t lease;
+    mhg_header headers[MCP_GUARD_USUAL_HEADERS];
     mhg_check check;
     u_char storage[];
 } mcp_guard_ctx_t;
@@ -56,10 +70,6 @@ static ngx_inline mhg_str mcp_guard_str(ngx_str_t text) {
     return (mhg_str){(const char *)text.data, text.len};
 }
 
-static ngx_inline ngx_flag_t mcp_guard_enforces(const mcp_guard_ctx_t *ctx) {
-    return mhg_guard_mode(ctx->guard) != MHG_MODE_REPORT;
-}
-
 /* mcp_guard_sources.c */
 ngx_int_t mcp_guard_init_sources(ngx_conf_t *cf, mcp_guard_main_conf_t *main_conf);
 const mhg_source *mcp_guard_open_source(ngx_conf_t *cf, const mcp_guard_loc_conf_t *conf,
@@ -69,16 +79,18 @@ ngx_int_t mcp_guard_follow_sources(ngx_cycle_t *cycle);
 /* mcp_guard_context.c */
 mcp_guard_ctx_t *mcp_guard_create_ctx(ngx_http_request_t *r, const mhg_source *source);
 mcp_guard_ctx_t *mcp_guard_find_ctx(ngx_http_request_t *r);
+void mcp_guard_end_period(void);
 
 /* mcp_guard_request.c */
 ngx_int_t mcp_guard_handler(ngx_http_request_t *r);
 
 /* mcp_guard_body.c */
 void mcp_guard_init_body_filter(void);
-void mcp_guard_finish_body(ngx_http_request_t *r, mcp_guard_ctx_t *ctx);
+mhg_result mcp_guard_begin_check(ngx_http_request_t *r, mcp_guard_ctx_t *ctx);
+mhg_result mcp_guard_finish_check(ngx_http_request_t *r, mcp_guard_ctx_t *ctx);
 
 /* mcp_guard_headers.c */
-ngx_int_t mcp_guard_list_headers(ngx_http_request_t *r, mhg_request *request);
+ngx_int_t mcp_guard_list_headers(ngx_http_request_t *r, mcp_guard_ctx_t *ctx, mhg_request *request);
 ngx_int_t mcp_guard_edit_headers(ngx_http_request_t *r, const mcp_guard_ctx_t *ctx);
 
 /* mcp_guard_reply.c */

@@ -1,36 +1,64 @@
 /* The memory of a check, and how a request finds it again.
  *
- * A context has storage enough for any request, of which a usual one touches no page. Each worker
- * reuses some, since measuring a request and allocating for it would add a third to its check. */
+ * A context has storage enough for any request, of which a usual one touches little. Each worker
+ * reuses some, along with their guards: to measure a request, allocate for it and acquire a guard
+ * would cost a good part of its check. A guard is reused only until the timer next ends a period.
+ */
 
 #include "mcp_guard.h"
 
 #define MAX_SPARES 64
 
-static mcp_guard_ctx_t *spares[MAX_SPARES];
-static ngx_uint_t spare_count;
+static struct {
+    ngx_uint_t period;
+    ngx_uint_t count;
+    mcp_guard_ctx_t *items[MAX_SPARES];
+} spares;
+
+static void end_lease(mcp_guard_lease_t *lease) {
+    mhg_guard_release(lease->guard);
+    lease->guard = NULL;
+    lease->source = NULL;
+}
+
+void mcp_guard_end_period(void) {
+    spares.period++;
+    for (ngx_uint_t i = 0; i < spares.count; i++) {
+        end_lease(&spares.items[i]->lease);
+    }
+}
 
 static void release_ctx(void *data) {
     mcp_guard_ctx_t *ctx = data;
-    mhg_guard_release(ctx->guard);
-    if (spare_count < MAX_SPARES) {
-        spares[spare_count++] = ctx;
+    if (ctx->lease.period != spares.period || spares.count == MAX_SPARES) {
+        end_lease(&ctx->lease);
+    }
+    if (spares.count < MAX_SPARES) {
+        spares.items[spares.count++] = ctx;
     } else {
         ngx_free(ctx);
     }
 }
 
-static mcp_guard_ctx_t *take_ctx(size_t storage_len, ngx_log_t *log) {
-    mcp_guard_ctx_t *ctx = spare_count > 0 ? spares[--spare_count] : NULL;
-    if (ctx == NULL || ctx->storage_len < storage_len) {
-        ngx_free(ctx);
-        ctx = ngx_alloc(sizeof *ctx + storage_len, log);
-        if (ctx == NULL) {
-            return NULL;
-        }
-        ctx->storage_len = storage_len;
+/* Gives a spare, which may be NULL, the source's current guard and storage enough for it. */
+static mcp_guard_ctx_t *renew(mcp_guard_ctx_t *ctx, const mhg_source *source, ngx_log_t *log) {
+    const mhg_guard *guard = mhg_source_acquire(source);
+    size_t needed = mhg_guard_storage_len(guard, NULL), storage_len = 0;
+    if (ctx != NULL) {
+        end_lease(&ctx->lease);
+        storage_len = ctx->lease.storage_len;
     }
-    ngx_memzero(ctx, offsetof(mcp_guard_ctx_t, storage_len));
+    if (ctx == NULL || storage_len < needed) {
+        ngx_free(ctx);
+        storage_len = needed;
+        ctx = ngx_alloc(sizeof *ctx + storage_len, log);
+    }
+    if (ctx == NULL) {
+        mhg_guard_release(guard);
+        return NULL;
+    }
+    ngx_flag_t enforces = mhg_guard_mode(guard) != MHG_MODE_REPORT;
+    ctx->lease = (mcp_guard_lease_t){source, guard, spares.period, enforces, storage_len};
     return ctx;
 }
 
@@ -39,15 +67,15 @@ mcp_guard_ctx_t *mcp_guard_create_ctx(ngx_http_request_t *r, const mhg_source *s
     if (cleanup == NULL) {
         return NULL;
     }
-    const mhg_guard *guard = mhg_source_acquire(source);
-    mcp_guard_ctx_t *ctx = take_ctx(mhg_guard_storage_len(guard, NULL), r->connection->log);
+    mcp_guard_ctx_t *ctx = spares.count > 0 ? spares.items[--spares.count] : NULL;
+    if (ctx == NULL || ctx->lease.source != source) {
+        ctx = renew(ctx, source, r->connection->log);
+    }
     if (ctx == NULL) {
-        mhg_guard_release(guard);
         return NULL;
     }
+    ngx_memzero(ctx, offsetof(mcp_guard_ctx_t, lease));
     ctx->request = r;
-    ctx->source = source;
-    ctx->guard = guard;
     cleanup->handler = release_ctx;
     cleanup->data = ctx;
     ngx_http_set_ctx(r, ctx, ngx_http_mcp_guard_module);

@@ -2,19 +2,21 @@
 
 #include "mcp_guard.h"
 
-ngx_int_t mcp_guard_list_headers(ngx_http_request_t *r, mhg_request *request) {
+ngx_int_t mcp_guard_list_headers(ngx_http_request_t *r, mcp_guard_ctx_t *ctx,
+                                 mhg_request *request) {
     const ngx_list_part_t *first = &r->headers_in.headers.part;
     size_t count = 0;
     for (const ngx_list_part_t *part = first; part != NULL; part = part->next) {
         count += part->nelts;
     }
 
-    mhg_header *header = ngx_palloc(r->pool, count * sizeof *header);
+    mhg_header *header = count <= MCP_GUARD_USUAL_HEADERS
+                             ? ctx->headers
+                             : ngx_palloc(r->pool, count * sizeof *header);
     if (header == NULL) {
         return NGX_ERROR;
     }
-    request->headers = header;
-    request->header_count = count;
+    *request = (mhg_request){mcp_guard_str(ctx->method), header, count};
 
     for (const ngx_list_part_t *part = first; part != NULL; part = part->next) {
         const ngx_table_elt_t *lines = part->elts;
@@ -89,21 +91,21 @@ static ngx_int_t add_line(ngx_list_t *list, mhg_str name, mhg_str value) {
 }
 
 ngx_int_t mcp_guard_edit_headers(ngx_http_request_t *r, const mcp_guard_ctx_t *ctx) {
-    static const ngx_str_t upgrade = ngx_string("Upgrade");
     ngx_list_t *list = &r->headers_in.headers;
-    mhg_edit edits[MHG_MAX_HEADERS + 1];
+    mhg_edit edits[MHG_MAX_HEADERS];
     size_t count;
 
     if (mhg_check_edits(&ctx->check, edits, MHG_MAX_HEADERS, &count) != MHG_OK) {
         return NGX_ERROR;
     }
-    /* Many configurations pass this on for WebSockets. It would open a tunnel past the guard. */
-    if (r->headers_in.upgrade != NULL && mcp_guard_enforces(ctx)) {
-        r->headers_in.upgrade = NULL;
-        edits[count++] = (mhg_edit){.action = MHG_EDIT_REMOVE, .name = mcp_guard_str(upgrade)};
+    if (count == 0) {
+        return NGX_OK;
     }
-
-    if (count > 0 && remove_edited(list, edits, count) != NGX_OK) {
+    /* The proxy module goes by this when a server offers to switch protocols. */
+    if (r->headers_in.upgrade != NULL && is_edited(r->headers_in.upgrade, edits, count)) {
+        r->headers_in.upgrade = NULL;
+    }
+    if (remove_edited(list, edits, count) != NGX_OK) {
         return NGX_ERROR;
     }
     for (size_t i = 0; i < count; i++) {

@@ -9,7 +9,7 @@
 static ngx_http_output_header_filter_pt next_header_filter;
 static ngx_http_output_body_filter_pt next_body_filter;
 
-/* Does nothing after a pass. The level is that of nginx's own `deny` and `limit_req`. */
+/* The level is that of nginx's own `deny` and `limit_req`. */
 void mcp_guard_log_refusal(ngx_http_request_t *r, const mcp_guard_ctx_t *ctx) {
     char text[MHG_MAX_TEXT];
     mhg_buffer line = {text, sizeof text, 0};

@@ -6,41 +6,42 @@
 #include "mcp_guard.h"
 
 /* NGX_DECLINED if the request goes on, or else the status to finalize it with. */
-static ngx_int_t act_on_verdict(ngx_http_request_t *r, mcp_guard_ctx_t *ctx) {
-    if (mcp_guard_edit_headers(r, ctx) != NGX_OK) {
-        mhg_check_fail(&ctx->check, ctx->guard, MHG_FAULT_INTERNAL);
+static ngx_int_t act_on_verdict(ngx_http_request_t *r, mcp_guard_ctx_t *ctx, mhg_result result) {
+    if (result == MHG_PASS && mcp_guard_edit_headers(r, ctx) != NGX_OK) {
+        result = mhg_check_fail(&ctx->check, ctx->lease.guard, MHG_FAULT_INTERNAL);
     }
+    ctx->judged = 1;
     mcp_guard_flush_variables(r);
-    if (!mhg_check_forwards(&ctx->check)) {
-        return mcp_guard_refuse(r, ctx);
+    if (result != MHG_PASS) {
+        if (!mhg_check_forwards(&ctx->check)) {
+            return mcp_guard_refuse(r, ctx);
+        }
+        mcp_guard_log_refusal(r, ctx);
     }
-    mcp_guard_log_refusal(r, ctx);
     ctx->forwards = 1;
     return NGX_DECLINED;
 }
 
+/* Runs inside ngx_http_read_client_request_body if the body is all there, or else later. */
 static void on_body_read(ngx_http_request_t *r) {
     mcp_guard_ctx_t *ctx = mcp_guard_find_ctx(r);
-    mcp_guard_finish_body(r, ctx);
-
-    ngx_int_t rc = act_on_verdict(r, ctx);
-    if (rc != NGX_DECLINED) {
-        ngx_http_finalize_request(r, rc);
+    ctx->has_body = 1;
+    r->write_event_handler = ngx_http_core_run_phases;
+    if (!ctx->waiting) {
         return;
     }
-    r->write_event_handler = ngx_http_core_run_phases;
-    ngx_http_core_run_phases(r);
+    ngx_int_t rc = act_on_verdict(r, ctx, mcp_guard_finish_check(r, ctx));
+    if (rc == NGX_DECLINED) {
+        ngx_http_core_run_phases(r);
+    } else {
+        ngx_http_finalize_request(r, rc);
+    }
 }
 
-static mhg_result begin_check(ngx_http_request_t *r, mcp_guard_ctx_t *ctx) {
-    mhg_request request = {.method = mcp_guard_str(ctx->method)};
-    if (mcp_guard_list_headers(r, &request) != NGX_OK) {
-        return mhg_check_fail(&ctx->check, ctx->guard, MHG_FAULT_INTERNAL);
-    }
-
-    mhg_result result =
-        mhg_check_begin(&ctx->check, ctx->guard, &request, ctx->storage, ctx->storage_len);
-    return result < 0 ? mhg_check_fail(&ctx->check, ctx->guard, MHG_FAULT_INTERNAL) : result;
+/* Such a body is checked in one call once nginx has stored it, which costs less than a stream. */
+static ngx_flag_t came_with_the_head(const ngx_http_request_t *r) {
+    return r->http_version < NGX_HTTP_VERSION_20 && !r->headers_in.chunked &&
+           r->headers_in.content_length_n <= r->header_in->last - r->header_in->pos;
 }
 
 static ngx_int_t check_request(ngx_http_request_t *r, const mhg_source *source, ngx_str_t method) {
@@ -50,21 +51,25 @@ static ngx_int_t check_request(ngx_http_request_t *r, const mhg_source *source, 
     }
     ctx->method = method;
 
-    if (begin_check(r, ctx) != MHG_OK) {
-        return act_on_verdict(r, ctx);
+    if (r->request_body == NULL) {
+        if (!came_with_the_head(r)) {
+            if (mcp_guard_begin_check(r, ctx) != MHG_OK) {
+                return act_on_verdict(r, ctx, MHG_REFUSED);
+            }
+            ctx->scanning = 1;
+        }
+        ngx_int_t rc = ngx_http_read_client_request_body(r, on_body_read);
+        if (rc >= NGX_HTTP_SPECIAL_RESPONSE) {
+            return rc;
+        }
+        if (!ctx->has_body) {
+            ctx->waiting = 1;
+            ngx_http_finalize_request(r, NGX_DONE);
+            return NGX_DONE;
+        }
+        r->main->count--; /* the reading's hold on the request */
     }
-    if (r->request_body != NULL) {
-        mcp_guard_finish_body(r, ctx);
-        return act_on_verdict(r, ctx);
-    }
-
-    ctx->scanning = 1;
-    ngx_int_t rc = ngx_http_read_client_request_body(r, on_body_read);
-    if (rc >= NGX_HTTP_SPECIAL_RESPONSE) {
-        return rc;
-    }
-    ngx_http_finalize_request(r, NGX_DONE);
-    return NGX_DONE;
+    return act_on_verdict(r, ctx, mcp_guard_finish_check(r, ctx));
 }
 
 /* Reading the body failed (a bad chunk, `client_max_body_size`), and `error_page` is about to take
@@ -79,7 +84,7 @@ static ngx_int_t stop_redirect(ngx_http_request_t *r) {
 static ngx_flag_t subrequest_needs_check(ngx_http_request_t *r, const mhg_source *source) {
     const mcp_guard_ctx_t *main_ctx = mcp_guard_find_ctx(r->main);
     return r->request_body != NULL && r->request_body->bufs != NULL &&
-           (main_ctx == NULL || main_ctx->source != source);
+           (main_ctx == NULL || main_ctx->lease.source != source);
 }
 
 /* nginx refused the request before it reached a guarded location, and now fetches its error page
@@ -93,10 +98,10 @@ static ngx_int_t guard_location(ngx_http_request_t *r) {
     const mcp_guard_loc_conf_t *conf = ngx_http_get_module_loc_conf(r, ngx_http_mcp_guard_module);
     const mcp_guard_ctx_t *earlier = mcp_guard_find_ctx(r);
 
-    if (earlier != NULL && !earlier->forwards && mcp_guard_enforces(earlier)) {
+    if (earlier != NULL && !earlier->forwards && earlier->lease.enforces) {
         return stop_redirect(r);
     }
-    if (conf->source == NULL || (earlier != NULL && earlier->source == conf->source)) {
+    if (conf->source == NULL || (earlier != NULL && earlier->lease.source == conf->source)) {
         return NGX_DECLINED;
     }
     if (r != r->main && !subrequest_needs_check(r, conf->source)) {

@@ -98,6 +98,7 @@ static void close_sources(void *data) {
     for (ngx_uint_t i = 0; i < main_conf->sources.nelts; i++) {
         mhg_source_close(opened[i].source);
     }
+    mcp_guard_end_period();
     ngx_shm_free(&main_conf->workers_started);
 }
 
@@ -112,7 +113,8 @@ ngx_int_t mcp_guard_init_sources(ngx_conf_t *cf, mcp_guard_main_conf_t *main_con
     return ngx_array_init(&main_conf->sources, cf->pool, 4, sizeof(shared_source_t));
 }
 
-static void log_news(ngx_event_t *timer) {
+static void take_up_news(ngx_event_t *timer) {
+    mcp_guard_end_period();
     const ngx_array_t *sources = timer->data;
     shared_source_t *opened = sources->elts;
     for (ngx_uint_t i = 0; i < sources->nelts; i++) {
@@ -153,7 +155,7 @@ ngx_int_t mcp_guard_follow_sources(ngx_cycle_t *cycle) {
     }
 
     ngx_event_t *timer = &main_conf->news;
-    timer->handler = log_news;
+    timer->handler = take_up_news;
     timer->data = &main_conf->sources;
     timer->log = cycle->log;
     timer->cancelable = 1;

@@ -37,7 +37,7 @@ static ngx_int_t get_variable(ngx_http_request_t *r, ngx_http_variable_value_t *
 
     mhg_str key = {(const char *)name->data + prefix.len, name->len - prefix.len};
     mhg_str value;
-    if (ctx != NULL && mhg_check_variable(&ctx->check, key, &value) == MHG_OK) {
+    if (ctx != NULL && ctx->judged && mhg_check_variable(&ctx->check, key, &value) == MHG_OK) {
         *variable =
             (ngx_http_variable_value_t){.valid = 1, .len = value.len, .data = (u_char *)value.data};
     } else {

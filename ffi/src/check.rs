@@ -18,6 +18,10 @@ pub const MHG_FAULT_TOO_LARGE: u32 = 1;
 pub const MHG_FAULT_INTERNAL: u32 = 2;
 /// The request has an Mcp-* trailer, which the proxy cannot drop (400).
 pub const MHG_FAULT_TRAILER: u32 = 3;
+/// The client waits for 100 Continue, which the proxy cannot send before the check (417).
+pub const MHG_FAULT_EXPECTATION: u32 = 4;
+/// The request is an upgrade, which the proxy cannot turn into a plain one (403).
+pub const MHG_FAULT_UPGRADE: u32 = 5;
 
 /// The state of one request, in your memory. One thread at a time may use it.
 ///
@@ -278,6 +282,8 @@ pub extern "C" fn mhg_check_fail(
             MHG_FAULT_TOO_LARGE => Reason::BodyTooLarge,
             MHG_FAULT_INTERNAL => Reason::Internal,
             MHG_FAULT_TRAILER => Reason::McpTrailer,
+            MHG_FAULT_EXPECTATION => Reason::ExpectationFailed,
+            MHG_FAULT_UPGRADE => Reason::UpgradeRefused,
             _ => return Err(MHG_ERROR_ARGUMENT),
         };
         stage.write(Stage::Judged(Err(reason.into())));

@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 use core::ptr;
 
 use ::guard::limits::{MAX_ANNOTATIONS, MAX_PATH_LEN, MAX_TWINS};
-use ::guard::{Annotation, CatalogBuilder, Definition, DefinitionError, Guard, ParamType};
+use ::guard::{Annotation, Catalog, CatalogBuilder, Definition, DefinitionError, Guard, ParamType};
 use arrayvec::ArrayVec;
 
 use crate::guard::mhg_guard;
@@ -165,8 +165,10 @@ pub unsafe extern "C" fn mhg_guard_memory_len(
 }
 
 /// Builds a guard in `memory`, which may have any alignment and must stay as it is while the guard
-/// is used. Settings and tools are copied; the `tools` setting must be unset. There is nothing to
-/// release. `*guard` is NULL after any failure, and `error` names a tool that is at fault.
+/// is used. Settings and tools are copied; the `tools` setting must be unset. If `tools` is NULL,
+/// there is no catalog. There is nothing to release.
+///
+/// `*guard` is NULL after any failure, and `error` names a tool that is at fault.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mhg_guard_init(
     settings: Option<&mhg_settings>,
@@ -204,8 +206,9 @@ pub unsafe extern "C" fn mhg_guard_init(
                 return Err(code);
             }
         }
+        let catalog = if tools.is_null() { Catalog::default() } else { builder.finish() };
         place.write(mhg_guard {
-            core: Guard::new(options.core.clone(), builder.finish()),
+            core: Guard::new(options.core.clone(), catalog),
             policy: options.policy,
             selection: options.selection.clone(),
             #[cfg(feature = "std")]

@@ -19,7 +19,7 @@ const _: () = assert!(MHG_MAX_HEADERS >= MAX_ANNOTATIONS + Variable::ALL.len());
 // A log line has the message, and its subject once more.
 const _: () = assert!(MHG_MAX_TEXT >= MAX_REPLY_LEN + 1024);
 
-/// A CORS preflight.
+/// A CORS preflight, or HEAD.
 pub const MHG_ERA_NONE: u32 = 0;
 /// A request of a revision before 2026-07-28.
 pub const MHG_ERA_LEGACY: u32 = 1;

@@ -148,6 +148,27 @@ static void static_tools_have_twins_and_blocks(trial run) {
     EXPECT(is(variable(run.check, "reason"), "tool_blocked"));
 }
 
+static void only_a_catalog_makes_a_tool_unknown(trial run) {
+    const char *call = LEGACY_CALL("unheard_of", "");
+    EXPECT(whole(&run, guard_with(NULL, NULL), POST(legacy), call) == MHG_REFUSED);
+
+    mhg_settings settings = settings_with(NULL, NULL);
+    const mhg_guard *guard;
+    size_t len;
+    EXPECT(mhg_guard_memory_len(NULL, 0, &len) == MHG_OK);
+    void *memory = malloc(len);
+    EXPECT(mhg_guard_init(&settings, NULL, 0, memory, len, &guard, NULL) == MHG_OK);
+    EXPECT(whole(&run, guard, POST(legacy), call) == MHG_PASS);
+    free(memory);
+
+    mhg_source *source;
+    EXPECT(mhg_source_open(&settings, NULL, &source, NULL) == MHG_OK);
+    guard = mhg_source_acquire(source);
+    EXPECT(whole(&run, guard, POST(legacy), call) == MHG_PASS);
+    mhg_guard_release(guard);
+    mhg_source_close(source);
+}
+
 static void a_refusal_has_a_reply_and_nothing_verified(trial run) {
     EXPECT(whole(&run, guard_with(NULL, NULL), POST(respelled), lie) == MHG_REFUSED);
     EXPECT(!mhg_check_forwards(run.check));
@@ -214,7 +235,7 @@ static void other_methods_lose_headers_or_are_refused(trial run) {
     EXPECT(mhg_check_begin(run.check, guard, &request, run.storage, run.storage_len) ==
            MHG_REFUSED);
     EXPECT(mhg_check_refusal(run.check, &refusal) == MHG_OK);
-    EXPECT(refusal.status == 405 && is(refusal.allow, "POST, OPTIONS"));
+    EXPECT(refusal.status == 405 && is(refusal.allow, "POST, HEAD, OPTIONS"));
 
     mhg_pass pass;
     EXPECT(whole(&run, guard, (mhg_request){TEXT("OPTIONS"), NULL, 0}, "") == MHG_PASS);
@@ -307,8 +328,11 @@ static bool is_a_listed_reason(mhg_str reason) {
 
 static void a_proxy_can_refuse_for_its_own_cause(trial run) {
     const mhg_guard *guard = guard_with(NULL, NULL);
-    const uint32_t statuses[][2] = {
-        {MHG_FAULT_TOO_LARGE, 413}, {MHG_FAULT_INTERNAL, 500}, {MHG_FAULT_TRAILER, 400}};
+    const uint32_t statuses[][2] = {{MHG_FAULT_TOO_LARGE, 413},
+                                    {MHG_FAULT_INTERNAL, 500},
+                                    {MHG_FAULT_TRAILER, 400},
+                                    {MHG_FAULT_EXPECTATION, 417},
+                                    {MHG_FAULT_UPGRADE, 403}};
     for (size_t i = 0; i < COUNT(statuses); i++) {
         mhg_refusal refusal;
         EXPECT(whole(&run, guard, POST(respelled), truth) == MHG_PASS);
@@ -330,6 +354,7 @@ void test_checks(void) {
         a_legacy_version_is_only_a_claim,
         two_headers_never_share_a_variable,
         static_tools_have_twins_and_blocks,
+        only_a_catalog_makes_a_tool_unknown,
         a_refusal_has_a_reply_and_nothing_verified,
         log_lines_hold_values_only_if_asked_to,
         report_mode_forwards_all_and_edits_nothing,

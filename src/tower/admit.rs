@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::vec::Vec;
 
 use bytes::Bytes;
-use http::header::{ALLOW, CONTENT_TYPE, UPGRADE};
+use http::header::{ALLOW, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue, Request, Response, StatusCode};
 use http_body::Body;
 use http_body_util::Full;
@@ -62,8 +62,6 @@ pub(super) async fn admit<B: Body<Data = Bytes> + Unpin>(
         return Err(answer(&refusal));
     }
     if policy.enforces() {
-        // Nothing that followed a switch of protocols would be checked.
-        head.headers.remove(UPGRADE);
         body.drop_mcp_trailers();
     }
     Ok(Request::from_parts(head, body))

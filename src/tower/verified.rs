@@ -41,7 +41,7 @@ impl Verified {
         Self { era: pass.era(), lines: text }
     }
 
-    /// The request's era. A CORS preflight has none.
+    /// The request's era. A CORS preflight has none, nor has `HEAD`.
     pub fn era(&self) -> Option<Era> {
         self.era
     }

@@ -143,7 +143,7 @@ fn the_cases_hold_in_frames_of_any_size_and_report_mode_changes_nothing() {
                     let reply: Value = serde_json::from_slice(refusal.body()).unwrap();
                     let Verdict::Refusal { id, .. } = &expected else { panic!("{reply}") };
                     let expected_id = id.as_ref().map(|id| serde_json::from_str(id).unwrap());
-                    assert_eq!(reply.get("id"), expected_id.as_ref());
+                    assert_eq!(reply.get("id"), Some(&expected_id.unwrap_or(Value::Null)));
                     let code = serde_json::from_value(reply["error"]["code"].clone()).unwrap();
                     Verdict::Refusal { status: refusal.status().as_u16(), code, id: id.clone() }
                 }

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import tempfile
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,12 +11,19 @@ from pathlib import Path
 
 from wire import VERSION
 
-TOOLS = Path(__file__).parents[1] / "cases/tools.json"
+# The catalog of the cases, and the tool that rules deny, in a file that any worker can read.
+LISTING = json.loads((Path(__file__).parents[1] / "cases/tools.json").read_bytes())
+LISTING["tools"].append({"name": "drop_table", "inputSchema": {"type": "object"}})
+FOLDER = tempfile.TemporaryDirectory()
+Path(FOLDER.name).chmod(0o755)
+TOOLS = Path(FOLDER.name, "tools.json")
+TOOLS.write_text(json.dumps(LISTING))
+
 TAG = "X-Test-Request"
 CACHING = {"ttlMs": 0, "cacheScope": "public"}
 RESULTS = {
     "server/discover": {"supportedVersions": [VERSION], "capabilities": {"tools": {}}, **CACHING},
-    "tools/list": {**json.loads(TOOLS.read_bytes()), **CACHING},
+    "tools/list": {**LISTING, **CACHING},
     "tools/call": {"content": []},
 }
 
@@ -64,13 +72,14 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", len(payload))
         self.end_headers()
-        self.wfile.write(payload)
+        if self.command != "HEAD":
+            self.wfile.write(payload)
 
     def handle(self):
         with suppress(ConnectionResetError):  # How proxies end idle connections.
             super().handle()
 
-    do_DELETE = do_GET = do_OPTIONS = do_POST = do_PUT = respond
+    do_DELETE = do_GET = do_HEAD = do_OPTIONS = do_POST = do_PUT = respond
 
 
 @dataclass

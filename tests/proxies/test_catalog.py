@@ -116,6 +116,12 @@ def test_a_bad_catalog_stops_the_proxy_and_is_named(kind, lax, tools, text):
         pass
 
 
+def test_an_emptied_catalog_turns_no_rule_off(kind, lax, tools):
+    with running(kind, lax, {"tools": tools}) as proxy:
+        save(tools, '{"tools": []}')
+        eventually(lambda: proxy.send(PROBE).code == -32602)
+
+
 def test_an_invalid_annotation_is_logged_and_the_rest_loads(kind, lax, tools):
     listing = json.loads(catalog(mirrors_region=True))
     schema = {"properties": {"a": {"type": "string", "x-mcp-header": "not a token"}}}

@@ -12,7 +12,7 @@ SECRET_LIE = call("run_query", region="s3cret").with_header("Mcp-Param-Region", 
 def tuned(kind, lax):
     settings = {
         "versions": f"{VERSION},2027-01-01",
-        "unknown_tools": "reject",
+        "unknown_tools": "pass",
         "body_limit": "64k",
         "named_methods": "jobs/get=name",
         "log_values": "on",
@@ -29,8 +29,8 @@ def test_versions(tuned, proxy):
 
 
 def test_unknown_tools(tuned, proxy):
-    assert tuned.send(call("unheard_of")).code == -32602
-    assert proxy.send(call("unheard_of")).received
+    assert proxy.send(call("unheard_of")).code == -32602
+    assert tuned.send(call("unheard_of")).received
 
 
 def test_named_methods(tuned, proxy):
