@@ -93,7 +93,9 @@ def test_tool_list(capped, tools):
         assert capped.send(unmirrored).status == 400
     with capped.logging("loaded, tools: 0"):
         save(tools, "[]".ljust(64 * MIB))
-    assert capped.send(unmirrored).received
+    wire.eventually(lambda: capped.send(unmirrored).code == -32602)
+    save(tools, TOOLS.read_text())
+    wire.eventually(lambda: capped.send(call("deploy")).received)
 
 
 def test_a_tool_list_past_the_limit_stops_the_proxy(kind, lax, tools):
