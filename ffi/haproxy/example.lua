@@ -2,4 +2,5 @@
 require("mcp_guard").register("mcp_guard", {
     tools = "/etc/mcp/tools.json",
     derive = "legacy",
+    body_limit = "1m", -- What tune.bufsize has room for: change both together.
 })

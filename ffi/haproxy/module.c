@@ -1,4 +1,5 @@
-/* The Lua module: `register(name, settings)` makes the action `lua.NAME`.
+/* The Lua module: `register(name, settings)` makes the action `lua.NAME`, and for use before the
+ * body the fetch `lua.NAME_refuses_head` and the service `lua.NAME_refusal`.
  *
  * Under lua-load-per-thread, HAProxy runs the same file once for each thread, one after another.
  * The first run opens the catalog and the others share it, so that it is held, followed and logged
@@ -6,7 +7,6 @@
 #include "module.h"
 
 #include <stdlib.h>
-#include <syslog.h>
 
 struct registration {
     struct registration *next;
@@ -16,54 +16,6 @@ struct registration {
 };
 
 static struct registration *registrations;
-
-static void push_core_function(lua_State *lua, const char *name) {
-    lua_getglobal(lua, "core");
-    lua_getfield(lua, -1, name);
-    lua_remove(lua, -2);
-}
-
-static int log_unprotected(lua_State *lua) {
-    const mhg_str *line = lua_touserdata(lua, 2);
-    push_core_function(lua, "log");
-    lua_pushvalue(lua, 1);
-    lua_pushliteral(lua, "mcp_guard: ");
-    push_text(lua, *line);
-    lua_concat(lua, 2);
-    lua_call(lua, 2, 0);
-    return 0;
-}
-
-void log_line(void *context, uint32_t level, mhg_str line) {
-    lua_State *lua = context;
-    lua_pushcfunction(lua, log_unprotected);
-    lua_pushinteger(lua, level == MHG_LOG_ERROR     ? LOG_ERR
-                         : level == MHG_LOG_WARNING ? LOG_WARNING
-                                                    : LOG_INFO);
-    lua_pushlightuserdata(lua, &line);
-    if (lua_pcall(lua, 2, 0, 0) != LUA_OK)
-        lua_pop(lua, 1);
-}
-
-static int refresh(lua_State *lua) {
-    const mhg_host host = {.context = lua, .log = log_line};
-    mhg_source_refresh(lua_touserdata(lua, 1), &host);
-    return 0;
-}
-
-/* A task follows the file, because HAProxy forks after loading and then forbids new threads. */
-static void follow(lua_State *lua, mhg_source *source) {
-    static const char start_task[] = "local refresh, source, interval = ...\n"
-                                     "core.register_task(function()\n"
-                                     "  while true do core.msleep(interval) refresh(source) end\n"
-                                     "end)";
-    if (luaL_loadstring(lua, start_task) != LUA_OK)
-        lua_error(lua);
-    lua_pushcfunction(lua, refresh);
-    lua_pushlightuserdata(lua, source);
-    lua_pushinteger(lua, MHG_REFRESH_MS);
-    lua_call(lua, 3, 0);
-}
 
 static void raise_unless_ok(lua_State *lua, mhg_result result, const mhg_buffer *error) {
     if (result == MHG_OK)
@@ -116,22 +68,29 @@ static mhg_source *source_for(lua_State *lua, const char *name, int settings) {
     return source;
 }
 
+static void push_entry(lua_State *lua, lua_CFunction entry, mhg_source *source) {
+    lua_pushlightuserdata(lua, source);
+    push_member(lua, "act", "ERROR");
+    lua_pushcclosure(lua, entry, 2);
+}
+
 static int register_guard(lua_State *lua) {
     const char *name = luaL_checkstring(lua, 1);
     luaL_checktype(lua, 2, LUA_TTABLE);
+    require_ending_fetches(lua);
     mhg_source *source = source_for(lua, name, 2);
 
-    push_core_function(lua, "register_action");
+    static const char register_all[] = "local name, action, fetch, service = ...\n"
+                                       "core.register_action(name, { 'http-req' }, action)\n"
+                                       "core.register_fetches(name .. '_refuses_head', fetch)\n"
+                                       "core.register_service(name .. '_refusal', 'http', service)";
+    if (luaL_loadstring(lua, register_all) != LUA_OK)
+        lua_error(lua);
     lua_pushvalue(lua, 1);
-    lua_createtable(lua, 1, 0);
-    lua_pushliteral(lua, "http-req");
-    lua_rawseti(lua, -2, 1);
-    lua_pushlightuserdata(lua, source);
-    lua_getglobal(lua, "act");
-    lua_getfield(lua, -1, "ERROR");
-    lua_remove(lua, -2);
-    lua_pushcclosure(lua, run_action, 2);
-    lua_call(lua, 3, 0);
+    push_entry(lua, run_action, source);
+    push_entry(lua, run_head_fetch, source);
+    push_reply_service(lua);
+    lua_call(lua, 4, 0);
     return 0;
 }
 

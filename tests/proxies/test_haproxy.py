@@ -1,11 +1,12 @@
 """What only HAProxy has, and the ways in which it could let a bad request through."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import wire
-from harness import StartError, running
+from harness import StartError, running, save, site_for
 from wire import call, legacy_call, lie
 
 FRAMINGS = [wire.plain, wire.chunked, wire.http2]
@@ -21,7 +22,7 @@ def changed(lax, replace=None, lua="", **options):
 
 @pytest.fixture(scope="module")
 def haproxy(lax):
-    with changed(lax) as proxy:
+    with changed(lax, settings={"unknown_tools": "pass"}) as proxy:
         yield proxy
 
 
@@ -34,7 +35,7 @@ def with_hidden_call(size):
 @pytest.mark.parametrize("framing", FRAMINGS)
 @pytest.mark.parametrize(("buffers", "size"), [(DEFAULT_BUFFERS, 1_000_000), ({}, 3_000_000)])
 def test_a_body_beyond_the_buffer_is_refused(lax, buffers, size, framing):
-    with changed(lax, buffers) as proxy:
+    with changed(lax, buffers, settings={"body_limit": "16m"}) as proxy:
         reply = proxy.send(with_hidden_call(size), framing)
         assert (reply.status, reply.code, reply.received) == (413, -32600, None)
         assert proxy.logged("tune.bufsize")
@@ -45,32 +46,93 @@ def test_no_size_near_the_buffers_end_is_half_checked(lax, framing):
     with changed(lax, DEFAULT_BUFFERS) as proxy:
         sizes = range(14_400, 16_800, 16)
         assert {proxy.send(with_hidden_call(size), framing).status for size in sizes} == {400, 413}
-        assert {proxy.send(call("a").padded(size), framing).status for size in sizes} == {200, 413}
+        assert {proxy.send(call("deploy").padded(size), framing).status for size in sizes} == {
+            200,
+            413,
+        }
 
 
-def test_forgetting_to_wait_for_the_body_refuses(lax):
+@pytest.mark.parametrize("chunked", [False, True], ids=["sized", "chunked"])
+def test_forgetting_to_wait_for_the_body_refuses(lax, chunked):
     request = with_hidden_call(1000)
+    pieces = wire.chunked_pieces(request, 1000) if chunked else [wire.head(request), request.body]
     with (
         changed(lax, {"http-request wait-for-body": "#"}) as proxy,
         wire.connect(proxy.site.port) as connection,
     ):
-        connection.sendall(wire.head(request) + request.body[:1000])
+        connection.sendall(pieces[0] + (pieces[1] if chunked else request.body[:1000]))
         reply = wire.read_reply(connection)
         assert (reply.status, reply.code) == (500, -32603)
         assert proxy.logged("wait-for-body")
 
 
+@pytest.mark.parametrize(
+    ("request_", "status"),
+    [
+        (call("deploy").padded((1 << 20) + 1), 413),
+        (call("deploy").padded(100_000).with_header("Content-Type", "text/plain"), 415),
+        (call("deploy").padded(100_000).but(method="PUT"), 405),
+    ],
+    ids=["length", "type", "method"],
+)
+def test_a_large_upload_is_refused_by_its_head_and_then_discarded(haproxy, request_, status):
+    with wire.connect(haproxy.site.port) as connection:
+        connection.sendall(wire.head(request_))
+        reply = wire.read_reply(connection)
+        assert (reply.status, reply.code) == (status, -32600)
+        assert reply.variables["verdict"] == "refuse"
+        assert ("allow" in reply.headers) == (status == 405)
+        connection.sendall(request_.body + wire.head(lie()) + lie().body)
+        assert wire.read_reply(connection).code == -32020
+
+
+def test_an_http2_upload_is_refused_by_its_head(haproxy):
+    client = wire.Http2(haproxy.site)
+    with client.socket:
+        client.begin(call("deploy").with_header("Content-Length", "2000000"), end=False)
+        assert client.read_reply().status == 413
+
+
+def test_without_the_rule_for_heads_the_action_refuses(lax):
+    with changed(lax, {"http-request use-service": "#"}) as proxy:
+        reply = proxy.send(call("deploy").padded((1 << 20) + 1))
+        assert (reply.status, reply.code, reply.received) == (413, -32600, None)
+
+
+@pytest.mark.parametrize("between", ["", "http-request unset-var(txn.mcp_verdict)"])
+def test_a_second_check_replaces_every_variable(lax, between):
+    first = "http-request lua.second if { path /second }"
+    rules = f"http-request lua.mcp_guard\n{between}\n{first}\n"
+    options = {"settings": {"mode": "report"}, "second": {"tools": "", "derive": "off"}}
+    replace = {first: rules, "http-request lua.mcp_guard if": "#"}
+    with changed(lax, replace, **options) as proxy:
+
+        def variables(request):
+            return proxy.send(request.but(path="/second")).variables
+
+        assert variables(legacy_call("run_query", region="a")).keys() == {"verdict", "reason"}
+        # Only the first check has a catalog, by which it verifies the region or refuses.
+        query = call("run_query", region="a")
+        for request in (query, query.with_header("Mcp-Param-Region", "b")):
+            assert variables(request).keys() == {"verdict", "method", "name", "version"}
+
+
+def before_the_guard(lua):
+    """A rule, and its action, which runs this Lua."""
+    action = f'core.register_action("sabotage", {{ "http-req" }}, function(txn) {lua} end)'
+    return {"http-request lua.second": "http-request lua.sabotage\n#"}, action
+
+
 def sabotage(*methods):
-    """Lua for an action that breaks methods of HAProxy's classes, and a rule to run it."""
+    """Breaks methods of HAProxy's classes."""
     body = " ".join(f"getmetatable({of}).__index.{name} = nil" for of, name in methods)
-    lua = f'core.register_action("sabotage", {{ "http-req" }}, function(txn) {body} end)'
-    return {"http-request lua.second": "http-request lua.sabotage\n#"}, lua
+    return before_the_guard(body)
 
 
 @pytest.mark.parametrize(
     "method",
     [
-        ("txn.f", "internal_htx_has_eom"),
+        ("txn.f", "fc_http_major"),
         ("txn.f", "req_body"),
         ("txn.http", "req_set_header"),
         ("txn", "set_var"),
@@ -81,6 +143,40 @@ def test_a_lua_error_refuses(lax, method):
     with changed(lax, *sabotage(method)) as proxy:
         reply = proxy.send(legacy_call("deploy"))
         assert (reply.status, reply.received) == (500, None)
+
+
+DEVELOPERS_FETCHES = ["has_eom", "nbblks", "blk_type", "blk_hdrname"]
+FETCHES = "debug.getregistry().Fetches.__index"
+
+
+def test_a_sized_http1_request_needs_no_fetch_for_developers(lax):
+    remove_all = f"""
+        for name in pairs({FETCHES}) do
+            if name:find("^internal") then {FETCHES}[name] = nil end
+        end"""
+    with changed(lax, *before_the_guard(remove_all)) as proxy:
+        assert proxy.send(call("deploy")).received
+        assert proxy.send(wire.Request(method="GET")).received
+        assert proxy.send(with_hidden_call(1000)).status == 400
+        for framing in (wire.chunked, wire.http2):
+            reply = proxy.send(call("deploy"), framing)
+            assert (reply.status, reply.received) == (500, None)
+
+
+@pytest.mark.parametrize("answer", ["nil", "'new'"])
+@pytest.mark.parametrize("fetch", DEVELOPERS_FETCHES[:3])
+def test_a_fetch_for_developers_that_has_changed_refuses(lax, fetch, answer):
+    change = f"{FETCHES}.internal_htx_{fetch} = function() return {answer} end"
+    with changed(lax, *before_the_guard(change)) as proxy:
+        reply = proxy.send(call("deploy").but(trailers=[("Mcp-Name", "a")]), wire.chunked)
+        assert (reply.status, reply.received) == (500, None)
+
+
+@pytest.mark.parametrize("fetch", DEVELOPERS_FETCHES)
+def test_haproxy_does_not_start_without_a_fetch_for_developers(lax, fetch):
+    lua = f'{FETCHES}.internal_htx_{fetch} = nil require("mcp_guard").register("a", {{}})'
+    with pytest.raises(StartError, match=f"lacks the fetch .*{fetch}"), changed(lax, lua=lua):
+        pass
 
 
 def test_a_refusal_that_cannot_be_sent_still_refuses(lax):
@@ -120,6 +216,13 @@ def test_header_lengths_at_the_edges_of_their_encoding(haproxy, length):
     assert haproxy.send(call("run_query", region=region)).variables["param_region"] == region
 
 
+def test_a_trailer_beyond_the_buffer_is_refused(lax):
+    trailers = [("X-Long", "x" * 8000), ("Mcp-Name", "drop_table")]
+    with changed(lax, DEFAULT_BUFFERS) as proxy:
+        reply = proxy.send(call("deploy").padded(8000).but(trailers=trailers), wire.chunked)
+        assert (reply.status, reply.received) == (413, None)
+
+
 @pytest.mark.parametrize("framing", [wire.chunked, wire.http2])
 def test_only_an_mcp_trailer_is_refused(haproxy, framing):
     harmless = [("X-Sum", "1"), ("X-Other", "2")]
@@ -152,6 +255,39 @@ def test_threads_share_one_catalog_also_after_a_fork(lax, shared_folder):
         wire.eventually(lambda: proxy.log().count(tools.name) > before)
         time.sleep(1.2)  # Time for any other thread to say so too.
         assert proxy.log().count(tools.name) == before + 1
+
+
+@pytest.mark.parametrize("forks", [False, True], ids=["alone", "forked"])
+def test_the_catalog_is_followed_despite_the_ban_on_new_threads(lax, shared_folder, forks):
+    tools = shared_folder / "followed.json"
+    save(tools, '[{"name": "before", "inputSchema": {}}]')
+    # The ban does not bind root.
+    as_nobody = {"maxconn 500": "maxconn 500\n    user nobody"} if os.geteuid() == 0 else {}
+    with changed(lax, as_nobody, settings={"tools": tools}, reloadable=forks) as proxy:
+        assert proxy.send(call("before")).received
+        save(tools, '[{"name": "after", "inputSchema": {}}]')
+        wire.eventually(lambda: proxy.send(call("after")).received)
+        assert "no thread" not in proxy.log()
+
+
+def test_large_buffers_as_advised(lax):
+    """The advice has a branch for each version, so put a newer HAProxy on PATH to try the other."""
+    with site_for(lax) as site:
+        sizes, wait = site.snippets("haproxy", "large-buffers")
+    longest = "r" * 8192
+    replace = {
+        "    tune.bufsize 1114112\n": sizes,
+        "    http-request wait-for-body time 60s\n": wait,
+    }
+    with changed(lax, replace, settings={"unknown_tools": "pass"}) as proxy:
+        assert proxy.send(call(longest)).received
+        for size in (9_000, 20_000, 32_500, 33_000, 70_000, 1 << 20):
+            for framing in FRAMINGS:
+                derived = proxy.send(legacy_call(longest).padded(size), framing).received
+                assert derived.lines("Mcp-Name") == [longest]
+                assert proxy.send(with_hidden_call(size - 400), framing).status == 400
+        for framing in FRAMINGS:
+            assert proxy.send(with_hidden_call(3_000_000), framing).status == 413
 
 
 @pytest.mark.parametrize(

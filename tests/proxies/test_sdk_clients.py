@@ -5,9 +5,11 @@ import json
 import subprocess
 from pathlib import Path
 
+import httpx2
 import mcp
 import pytest
 from harness import running
+from mcp.client.streamable_http import streamable_http_client
 from sdk_server import sdk_server
 from wire import TIMEOUT
 
@@ -78,3 +80,44 @@ def test_a_legacy_client_works_with_its_session(sdk, url, client, flavour):
     assert client(url, flavour) == EXPECTED | {"announcement": "notifications/tools/list_changed"}
     in_session = {(method, status) for method, status, session in sdk.answered if session}
     assert in_session == {("POST", 200), ("POST", 202), ("GET", 200), ("DELETE", 200)}
+
+
+async def error_between_calls(url, mode, arguments, spoil=None):
+    """The error of one call, whose HTTP request `spoil` may change, in a session that goes on."""
+
+    async def on_request(request):
+        if spoil and b"spoil me" in request.content:
+            spoil(request)
+
+    async with (
+        httpx2.AsyncClient(event_hooks={"request": [on_request]}, timeout=TIMEOUT) as http,
+        mcp.Client(streamable_http_client(url, http_client=http), mode=mode) as client,
+    ):
+        with pytest.raises(mcp.MCPError) as raised:
+            await client.call_tool("ping_host", arguments)
+        assert (await client.call_tool("ping_host")).content[0].text == "main"
+    return raised.value
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_the_python_client_survives_an_oversized_upload(url, mode):
+    error = asyncio.run(error_between_calls(url, mode, {"text": "x" * (24 << 20)}))
+    assert error.code == -32600
+    assert "the limit is" in error.message
+
+
+def mistype(request):
+    request.headers["Content-Type"] = "text/plain"
+
+
+def break_json(request):
+    request.stream = httpx2.ByteStream(request.content.replace(b"spoil me", b"spoil\0me"))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "code", "words"), [(mistype, -32600, "Content-Type"), (break_json, -32700, "at byte")]
+)
+def test_the_python_client_shows_a_refusal_that_has_no_id(url, spoil, code, words):
+    error = asyncio.run(error_between_calls(url, "auto", {"text": "spoil me"}, spoil))
+    assert error.code == code
+    assert words in error.message

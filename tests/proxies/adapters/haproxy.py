@@ -14,6 +14,8 @@ from wire import VARIABLES
 EXAMPLES = ROOT / "ffi/haproxy"
 LAST_RULE = "    default_backend mcp\n"
 ACTION = "    http-request lua.mcp_guard\n"
+HEAD_RULE = "use-service lua.mcp_guard_refusal if"
+AS_IN_EXAMPLE = {"body_limit": "1m"}
 
 
 def registration(name, settings):
@@ -22,8 +24,9 @@ def registration(name, settings):
 
 
 def with_test_routes(site, config):
-    second = site.settings | site.second if site.second else {}
-    lua = registration("mcp_guard", site.settings) + registration("second", second)
+    settings = AS_IN_EXAMPLE | site.settings
+    second = settings | site.second if site.second else {}
+    lua = registration("mcp_guard", settings) + registration("second", second)
     shown = "|".join(f"%[var(txn.mcp_{name})]" for name in VARIABLES)
     rules = f"""\
     bind 127.0.0.1:{site.h2_port} proto h2
@@ -32,6 +35,7 @@ def with_test_routes(site, config):
     http-request allow if {{ path /open }}
     http-after-response set-header X-Guard {shown}
 """
+    config = config.replace(HEAD_RULE, HEAD_RULE + " { path /mcp }")
     return config.replace(ACTION, rules), lua
 
 
