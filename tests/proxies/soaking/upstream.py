@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from lax_server import TAG, Lax
 from soaking.messages import Reader
 
-SUCCESS = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\n\r\n{}"
+# Without a body, so that it also answers HEAD.
+SUCCESS = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 0\r\n\r\n"
 
 
 class Handler(socketserver.BaseRequestHandler):
