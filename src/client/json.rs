@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use crate::catalog::list::raw;
+use super::raw;
 
 /// A JSON object. Anything else reads as one without members.
 pub(super) struct Object<'a>(Option<raw::Object<'a>>);

@@ -26,6 +26,7 @@ mod error;
 mod json;
 mod listing;
 mod output;
+mod raw;
 mod reply;
 mod request;
 mod tools;

@@ -33,12 +33,25 @@ def spellings(size):
     return having(",".join([f'"{first}":{ANNOTATED}', *(f'"{name}":{{}}' for name in others)]))
 
 
+def referring(size, subschema):
+    """Annotations that all refer to one chain. `subschema` wraps each `$ref` to the next link."""
+    links = size // 150
+    chain = [f'"{n}":' + subschema(f'{{"$ref":"#/$defs/{n + 1}"}}') for n in range(links)]
+    properties = numbered('"#":{"x-mcp-header":"H#","$ref":"@"}', size // 3)
+    properties = properties.replace("@", "#/$defs/0")
+    return f'{{"properties":{{{properties}}},"$defs":{{{",".join(chain)},"{links}":{{}}}}}}'
+
+
+def wrapped(levels):
+    return '{"x-mcp-header":"H","anyOf":[' + '{"anyOf":[' * levels + "]}" * (levels + 1)
+
+
 USUAL = tool(having(f'"region":{ANNOTATED},"query":{{"type":"string"}}'), "t#")
 PAGE = f'{{"jsonrpc":"2.0","id":#,"result":{{"tools":[{USUAL}]}}}}'
 SHAPES = {
     "tools": lambda size: listed(numbered(USUAL, size)),
     "bare tools": lambda size: listed(numbered('{"name":"#"}', size)),
-    "nameless tools": lambda size: listed("0," * (size // 2) + "0"),
+    "nameless tools": lambda size: listed("0," * (size // 2) + tool("{}")),
     "pages": lambda size: numbered(PAGE, size, "\n"),
     "events": lambda size: numbered(f"data: {PAGE}\n", size, "\n"),
     "properties": lambda size: listed(tool(having(f'"a":{ANNOTATED},' + numbered('"#":{}', size)))),
@@ -63,6 +76,11 @@ SHAPES = {
     "faults under a long name": lambda size: listed(
         tool(having(numbered('"#":{"x-mcp-header":0}', size // 2)), "t" * (size // 2))
     ),
+    "a chain of references": lambda size: listed(tool(referring(size, str))),
+    "diamonds of references": lambda size: listed(
+        tool(referring(size, lambda link: f'{{"allOf":[{link},{link}]}}'))
+    ),
+    "wrapping without end": lambda size: listed(tool(having(f'"a":{wrapped(size // 12)}'))),
     "repeats of a padded tool": lambda size: listed(
         tool("{" + " " * (size // 2) + "}"), numbered(tool("{}"), size // 2)
     ),

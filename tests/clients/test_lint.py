@@ -1,5 +1,6 @@
 """`tools lint`."""
 
+import pytest
 from command import run
 from servers import save, tool
 
@@ -49,6 +50,38 @@ def test_risks_are_warnings(tmp_path):
         assert risk in warning
 
 
+def test_a_wrapped_type_is_shown_with_its_cure(tmp_path):
+    optional = {"anyOf": [{"type": "integer"}, {"type": "null"}], "x-mcp-header": "A"}
+    either = {"type": ["string", "boolean"], "x-mcp-header": "B"}
+    catalog = save(tmp_path, mirroring("t", a=optional, b=either))
+    _, a, b, error, _, _ = run("tools", "lint", catalog, status=1).stdout.splitlines()
+    assert (a, b) == ("  Mcp-Param-A: a (integer)", "  Mcp-Param-B: b (string or boolean)")
+    assert error.endswith('the guard enforces it as integer; make its `type` just "integer"')
+    assert "list" not in error
+
+
+@pytest.mark.parametrize(
+    ("key", "risk"),
+    [
+        ("größe", "escaped by Python's json"),
+        ("a&b", "escaped by Go"),
+        ("a/b", "escaped by PHP"),
+        ("a=b", "escaped by Gson"),
+        ("a+b", "escaped by .NET"),
+        ('é"', "every call that has the key is refused"),
+        ("a\\b", "every call that has the key is refused"),
+        ("a\tb", "every call that has the key is refused"),
+    ],
+)
+def test_a_key_that_gets_escaped_is_a_warning(tmp_path, key, risk):
+    above = {key: {"properties": {"a.b c-$": string("B")}}}
+    tools = mirroring("own", **{key: string("A")}), mirroring("above", **above)
+    beside = mirroring("beside", a=string("A"), **{key: {}})
+    printed = run("tools", "lint", save(tmp_path, *tools, beside)).stdout
+    assert printed.count(risk) == 2
+    assert printed.endswith("errors: 0, warnings: 2\n")
+
+
 def test_a_misspelled_keyword_is_a_warning(tmp_path):
     tools = [
         mirroring(key, a={key: "A"}, b=string("B")) for key in ("X-MCP-Header", "x_mcp_header")
@@ -66,6 +99,7 @@ def test_the_cors_list_names_each_header_once(tmp_path):
     assert [name for name in names if "param" in name] == ["mcp-param-area", "mcp-param-zone"]
 
 
-def test_a_file_that_is_no_catalog_is_named(tmp_path):
-    (tmp_path / "notes.txt").write_text("{")
+@pytest.mark.parametrize("text", ["{", "[null]"])
+def test_a_file_that_is_no_catalog_is_named(tmp_path, text):
+    (tmp_path / "notes.txt").write_text(text)
     assert "notes.txt" in run("tools", "lint", tmp_path / "notes.txt", status=2).stderr

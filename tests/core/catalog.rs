@@ -1,6 +1,6 @@
 //! The rules on annotations, and the tools that cannot be enforced.
 
-use mcp_header_guard::{Guard, Settings, ToolList};
+use mcp_header_guard::{Guard, ParamType, ParamTypes, ProblemKind, Settings, ToolList};
 
 use crate::prelude::*;
 use crate::reference::catalog::{SCHEMA_KEYWORDS, SCHEMA_MAP_KEYWORDS};
@@ -156,24 +156,122 @@ fn data_and_property_names_are_not_keywords() {
     assert!(problems.is_empty(), "{problems:?}");
 }
 
+const STRING: ParamTypes = ParamTypes::of(ParamType::String);
+const INTEGER: ParamTypes = ParamTypes::of(ParamType::Integer);
+const BOOLEAN: ParamTypes = ParamTypes::of(ParamType::Boolean);
+
+/// A tool whose property `a` has these keywords and an annotation, beside targets for a `$ref`.
+fn wrapping(keywords: &str) -> ToolList {
+    let targets = r##"{
+        "Int": {"type": "integer"}, "Alias": {"$ref": "#/$defs/Int"}, "Never": false,
+        "a/b~1 é%": {"type": "boolean"}, "": {"type": "string"},
+        "Either": {"anyOf": [{"type": "boolean"}, {"$ref": "#/$defs/Int"}]},
+        "Tree": {"anyOf": [{"type": "string"}, {"type": "array", "items": {"$ref": "#/$defs/Tree"}}]},
+        "Loop": {"anyOf": [{"type": "string"}, {"$ref": "#/$defs/Loop"}]},
+        "Anchored": {"$anchor": "flag", "type": "boolean"}, "Old": {"$id": "#old", "type": "string"},
+        "Own": {"$id": "Own", "allOf": [{"$ref": "#/$defs/Int"}], "$defs": {"Int": {"const": true}}},
+        "One": {"$anchor": "twice"}, "Two": {"$anchor": "twice"}
+    }"##;
+    let properties = format!(r#"{{"a":{{"x-mcp-header":"A",{keywords}}}}}"#);
+    let schema = format!(r#"{{"type":"object","$defs":{targets},"properties":{properties}}}"#);
+    ToolList::parse(format!(r#"[{{"name":"t","inputSchema":{schema}}}]"#).as_bytes()).unwrap()
+}
+
 #[test]
-fn an_annotation_of_another_type_is_reported_and_still_enforced() {
-    for (kind, takes_any_string) in [
-        (r#""type":["integer","null"],"#, false),
-        (r#""type":["null","boolean"],"#, false),
-        (r#""type":["integer","boolean"],"#, true),
-        (r#""type":"number","#, true),
-        (r#""type":"object","#, true),
-        ("", true),
+fn types_are_found_through_whatever_wraps_them() {
+    for (keywords, types) in [
+        (r#""title":"A""#, ParamTypes::ALL),
+        (r#""type":"number""#, INTEGER),
+        (r#""type":"object""#, ParamTypes::NONE),
+        (r#""type":["integer","null"]"#, INTEGER),
+        (r#""type":["integer","boolean"]"#, INTEGER.union(BOOLEAN)),
+        (r#""enum":[-1.5,"a",null,[true]]"#, INTEGER.union(STRING)),
+        (r#""const":false"#, BOOLEAN),
+        (r#""type":["string","integer"],"enum":[1,true]"#, INTEGER),
+        (r#""anyOf":[{"type":"integer"},{"type":"null"}]"#, INTEGER),
+        (r#""anyOf":[{"type":"integer"},true]"#, ParamTypes::ALL),
+        (r#""oneOf":[{"const":"a"},{"const":1},false]"#, INTEGER.union(STRING)),
+        (r#""anyOf":[{"const":1},{"const":""}],"oneOf":[{"const":1},{"const":true}]"#, INTEGER),
+        (r#""allOf":[{"minimum":0},{"enum":[1,""]},{"enum":[1,true]}]"#, INTEGER),
+        (r#""type":7,"enum":7,"anyOf":{},"allOf":[7]"#, ParamTypes::ALL),
+        (r##""$ref":"#/$defs/Alias""##, INTEGER),
+        (r##""$ref":"#/$defs/Either","enum":[true,""]"##, BOOLEAN),
+        (r##""allOf":[{"$ref":"#/$defs/Either"},{"$ref":"#/$defs/Alias"}]"##, INTEGER),
+        (r##""$ref":"#/$defs/Either/anyOf/0""##, BOOLEAN),
+        (r##""$ref":"#\/%24defs/a~1b~01%20%C3%a9%25""##, BOOLEAN),
+        (r##""$ref":"#/$defs/""##, STRING),
+        (r##""$ref":"#/$defs/Tree""##, STRING),
+        (r##""$ref":"#/$defs/Never""##, ParamTypes::NONE),
+        (r##""$ref":"#""##, ParamTypes::NONE),
+        (r##""$ref":"#flag""##, BOOLEAN),
+        (r##""$ref":"#old""##, STRING),
+        (r##""$ref":"Own""##, BOOLEAN),
+        (r##""$ref":"Own#/$defs/Int""##, BOOLEAN),
     ] {
-        let (rig, problems) =
-            load(&tool("flawed", &format!(r#""culprit":{{{kind}"x-mcp-header":"A"}}"#)));
-        assert_reported(&problems, &["flawed", "culprit"]);
-        let code = |value: &str| {
-            rig.agree(&legacy_call("flawed", &format!(r#"{{"culprit":{value}}}"#)), &[]).code()
-        };
-        assert_eq!(code(r#""text""#), (!takes_any_string).then_some(MISMATCH), "{kind}");
-        assert_eq!([code("1.5"), code("{}"), code("null")], [Some(MISMATCH), Some(MISMATCH), None]);
+        let list = wrapping(keywords);
+        let kinds: Vec<_> = list.problems().map(|problem| problem.kind()).collect();
+        assert_eq!(kinds, [ProblemKind::InvalidType], "{keywords}");
+        assert_eq!(list.tools()[0].annotations()[0].types(), types, "{keywords}");
+    }
+}
+
+#[test]
+fn a_value_that_the_server_would_coerce_is_refused() {
+    let list = wrapping(r##""anyOf":[{"$ref":"#/$defs/Int"},{"type":"null"}]"##);
+    let guard = Guard::new(Settings::default(), list.catalog());
+    let codes = ["7", r#""7""#, "null", r#""007""#, "true"]
+        .map(|value| whole(&guard, &legacy_call("t", &format!(r#"{{"a":{value}}}"#))).code());
+    assert_eq!(codes, [None, None, None, Some(MISMATCH), Some(MISMATCH)]);
+}
+
+#[test]
+fn a_reference_that_cannot_be_followed_blocks_its_tool() {
+    for reference in [
+        r##""#/$defs/Missing""##,
+        r##""#/$defs/int""##,
+        r##""#/$defs/Loop""##,
+        r##""#/properties/a""##,
+        r##""#/$defs/Int/type""##,
+        r##""#/$defs/Either/anyOf""##,
+        r##""#/$defs/Either/anyOf/00""##,
+        r##""#/$defs/Either/anyOf/2""##,
+        r##""#/$defs/%ff""##,
+        r##""#twice""##,
+        r##""other.json#/$defs/Int""##,
+        "7",
+    ] {
+        let direct = format!(r#""type":"string","$ref":{reference}"#);
+        for keywords in [direct, format!(r#""anyOf":[true,{{"$ref":{reference}}}]"#)] {
+            let list = wrapping(&keywords);
+            let kinds: Vec<_> = list.problems().map(|problem| problem.kind()).collect();
+            assert_eq!(kinds, [ProblemKind::BrokenReference], "{keywords}");
+            let guard = Guard::new(Settings::default(), list.catalog());
+            assert_eq!(whole(&guard, &call("t", "{}")).code(), Some(INTERNAL_ERROR));
+        }
+    }
+    let elsewhere = r##""b":{"$ref":"#/nowhere"}"##;
+    let (_, problems) = load(&tool("t", &format!("{},{elsewhere}", marked("a", "A"))));
+    assert!(problems.is_empty(), "{problems:?}");
+}
+
+#[test]
+fn a_problem_gives_its_cause_what_is_enforced_and_the_cure() {
+    let message = |keywords| wrapping(keywords).problems().next().unwrap().to_string();
+    assert_eq!(
+        message(r#""anyOf":[{"type":"integer"},{"type":"null"}]"#),
+        "tool \"t\", property \"a\": the property has no `type` of its own, so clients drop the \
+         tool, but the guard enforces it as integer; make its `type` just \"integer\""
+    );
+    for (keywords, parts) in [
+        (r#""type":["string","boolean"]"#, ["is a list", "it as string or boolean", "make its"]),
+        (r#""type":"number""#, ["is not string, integer or boolean", "it as integer", "make its"]),
+        (r#""type":"array""#, ["is not string", "refuses every value but null", "or remove"]),
+        (r#""x-mcp-header":"a b""#, ["HTTP token", "does not enforce it", "letters, digits"]),
+        (r#""type":"string","$ref":"b""#, ["$ref", "calls to it are refused", "point the $ref"]),
+    ] {
+        let message = message(keywords);
+        assert_eq!(message.contains("list"), keywords.contains('['), "{message}");
+        assert_reported(&[message], &parts);
     }
 }
 

@@ -14,6 +14,19 @@ fn under(levels: usize, key: &str, properties: &str) -> String {
     format!(r#""{key}":{{"properties":{{"#).repeat(levels) + properties + &"}}".repeat(levels)
 }
 
+/// A tool with `n` annotations of the type `$defs/0`, among `n` more subschemas.
+fn referring(n: usize, subschema: impl Fn(usize) -> String) -> String {
+    let property = |at| format!(r##""a{at}":{{"$ref":"#/$defs/0","x-mcp-header":"A{at}"}}"##);
+    let targets = many(n, |at| format!(r#""{at}":{}"#, subschema(at)));
+    let schema =
+        format!(r#""properties":{{{}}},"$defs":{{{targets},"{n}":{{}}}}"#, many(n, property));
+    format!(r#"{{"name":"t","inputSchema":{{{schema}}}}}"#)
+}
+
+fn reference(to: usize) -> String {
+    format!(r##"{{"$ref":"#/$defs/{to}"}}"##)
+}
+
 /// Each has two things that grow with `n`, so that a cost by their product would show.
 fn shapes(n: usize) -> Vec<(&'static str, String)> {
     let long = "k".repeat(10 * n);
@@ -29,6 +42,9 @@ fn shapes(n: usize) -> Vec<(&'static str, String)> {
         ("problems under a long key", tool("t", &under(1, &long, &invalid))),
         ("problems of a long name", tool(&long, &invalid)),
         ("twins under a long key", tool("t", &under(1, &long, &twins))),
+        ("a chain of references", referring(n, |at| reference(at + 1))),
+        ("a circle of references", referring(n, |at| reference((at + 1) % n))),
+        ("diamonds", referring(n, |at| format!(r#"{{"anyOf":[{0},{0}]}}"#, reference(at + 1)))),
         ("repeats", padded.clone() + "," + &many(n, |_| padded.replace(' ', ""))),
     ]
 }
@@ -39,6 +55,7 @@ fn cost(tools: &str) -> f64 {
     let bytes = bytes_allocated_in(|| {
         let loaded = ToolList::parse(list.as_bytes()).unwrap();
         assert_eq!(loaded.catalog().len(), 1);
+        assert!(loaded.tools()[0].annotations().len() <= 33);
         assert!(loaded.problems().all(|problem| problem.to_string().len() < 600));
     });
     bytes as f64 / list.len() as f64
@@ -55,7 +72,7 @@ fn ten_times_the_size_takes_ten_times_the_memory() {
 
 #[test]
 fn annotations_share_the_keys_above_them() {
-    let key = "k".repeat(100_000);
+    let key = "k".repeat(500_000);
     let [one, all] = [1, 32].map(|count| {
         let annotations = many(count, |at| marked(&format!("a{at}"), &format!("A{at}")));
         cost(&tool("t", &under(1, &key, &annotations)))

@@ -1,6 +1,6 @@
 //! Loading a tool list, in each form that it can be saved in.
 
-use mcp_header_guard::{Guard, ListedTool, Settings, ToolList};
+use mcp_header_guard::{Guard, ListedTool, Settings, ToolList, UnknownTools};
 
 use crate::catalog::{marked, plain_tool, tool};
 use crate::prelude::*;
@@ -23,6 +23,7 @@ fn an_error_names_its_cause() {
         (b"\xff\xfe[\0]\0", "not UTF-16"),
         (b"data: []\n\ndata: [\n\n", "event 2 of the tool list is not valid JSON"),
         (b"data: []\n\n[]", "line 3 lacks its `data:`"),
+        (b"data: []\n\n\xef\xbb\xbf[]", "line 3 lacks its `data:`"),
         (
             br#"{"result":null,"error":{"code":1,"message":"log in"}}"#,
             r#"error, not a tool list: "log in""#,
@@ -132,6 +133,24 @@ fn what_is_no_list_is_an_error_and_not_an_empty_catalog() {
 }
 
 #[test]
+fn a_list_that_has_entries_but_no_tool_is_an_error() {
+    for (file, first) in [
+        ("[null]", "null"),
+        ("[[],[7,{}]]", "7"),
+        ("[[[]]]", "[]"),
+        (r#"{"tools":[{"Name":"t"}]}"#, "Name"),
+        (r#"{"tools":["@{name=t}"]}"#, "@{name=t}"),
+        (r#"[{"error":{"code":1}}]"#, "error"),
+        (r#"{"tools":[]} {"result":{"tools":[{"name":null}]}}"#, "name"),
+        ("data: [false]", "false"),
+    ] {
+        let error = ToolList::parse(file.as_bytes()).unwrap_err().to_string();
+        let (cause, shown) = error.split_once(':').unwrap();
+        assert!(cause.contains("has entries, but none") && shown.contains(first), "{error}");
+    }
+}
+
+#[test]
 fn no_entry_keeps_the_others_from_loading() {
     let deep = r#"{"items":"#.repeat(5000) + "{}" + &"}".repeat(5000);
     for entry in [
@@ -163,7 +182,7 @@ fn each_of_many_tools_is_found() {
     let tools: Vec<_> =
         (0..5000).map(|n| tool(&format!("t{n}"), &marked("a", &format!("H{n}")))).collect();
     let list = ToolList::parse(format!("[{}]", tools.join(",")).as_bytes()).unwrap();
-    let guard = Guard::new(Settings::default(), list.catalog());
+    let guard = Guard::new(Settings::default().unknown_tools(UnknownTools::Pass), list.catalog());
     for n in 0..6000 {
         let request = call(&format!("t{n}"), r#"{"a":"1"}"#).with(&format!("Mcp-Param-H{n}"), "1");
         let Verdict::Pass(verified) = whole(&guard, &request).verdict else { panic!("t{n}") };

@@ -1,25 +1,30 @@
 //! Loads a server's answer to `tools/list`, in whatever form it was saved.
+//!
+//! [`pages`] finds the entries in the file. For each [`tool`], [`subschemas`] finds the
+//! annotations, [`schema`] judges them, and [`wrapped`] finds their types.
 
+mod json;
 mod pages;
 mod problem;
-pub(crate) mod raw;
+mod references;
 mod schema;
 mod subschemas;
-mod tree;
+mod tool;
+mod twins;
+mod wrapped;
 
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap};
+use std::iter;
 use std::string::String;
 use std::sync::Arc;
-use std::vec;
 use std::vec::Vec;
-
-use serde_json::value::RawValue;
 
 pub use self::pages::LoadError;
 pub use self::problem::{Problem, ProblemKind};
 pub use self::schema::ListedAnnotation;
-use self::schema::Schema;
-use super::{Annotation, Catalog, CatalogBuilder, Definition, DefinitionError};
+pub use self::tool::ListedTool;
+use super::{Catalog, CatalogBuilder, Memory};
 
 /// An entry without a name can be two bytes, and its report a line in a log.
 const REPORTED_NAMELESS: usize = 100;
@@ -47,47 +52,35 @@ pub struct ToolList {
     catalog: Catalog<'static>,
 }
 
-/// One tool of a [`ToolList`].
-#[derive(Clone, Debug)]
-pub struct ListedTool {
-    name: Arc<str>,
-    json: String,
-    schema: Schema,
-}
-
 impl ToolList {
     /// Reads a `tools/list` response, its `result`, a bare array of tools, or a saved SSE reply.
     /// Several pages may follow each other, or stand in an array.
     ///
     /// # Errors
     ///
-    /// The text is none of those. A bad tool is no error, but one of the
-    /// [`problems`](Self::problems).
+    /// The text is none of those, or it has entries but no tool among them. A bad tool is no
+    /// error, but one of the [`problems`](Self::problems).
     pub fn parse(bytes: &[u8]) -> Result<Self, LoadError> {
-        let mut list = Self::default();
-        let mut repeats: HashMap<Arc<str>, Vec<String>> = HashMap::new();
-        let mut entries = 0;
-        list.next_cursor = pages::for_each_tool(bytes, |json| {
+        let (mut tools, mut nameless, mut entries) = (Vec::new(), Vec::new(), 0);
+        let mut first_entry = None;
+        let next_cursor = pages::for_each_entry(bytes, |entry| {
             entries += 1;
-            match ListedTool::read(json) {
-                Some(tool) => match repeats.get_mut(&tool.name) {
-                    Some(texts) => texts.push(tool.json),
-                    None => {
-                        repeats.insert(tool.name.clone(), Vec::new());
-                        list.tools.push(tool);
-                    }
-                },
-                None if list.nameless.len() == REPORTED_NAMELESS => {}
-                None => list.nameless.push(Problem::nameless(entries)),
+            first_entry.get_or_insert_with(|| pages::excerpt(entry.text));
+            match ListedTool::new(entry) {
+                Some(tool) => tools.push(tool),
+                None if nameless.len() == REPORTED_NAMELESS => {}
+                None => nameless.push(Problem::nameless(entries)),
             }
         })?;
-        for tool in &mut list.tools {
-            if !raw::same_value(&tool.json, &repeats[&tool.name]) {
-                tool.block(DefinitionError::RepeatedTool);
-            }
+        if let Some(first_entry) = first_entry.filter(|_| tools.is_empty()) {
+            return Err(LoadError::only_nameless(&first_entry));
         }
-        list.catalog = list.build_catalog();
-        Ok(list)
+
+        let conflicts = remove_repeats(&mut tools);
+        let records = tools.iter_mut().zip(conflicts).map(|(tool, conflict)| tool.judge(conflict));
+        let records_len = records.sum();
+        let catalog = build_catalog(&tools, records_len);
+        Ok(Self { tools, nameless, next_cursor, catalog })
     }
 
     /// The tools in their order, invalid ones too. One that is listed twice is here once.
@@ -109,89 +102,45 @@ impl ToolList {
     pub fn catalog(&self) -> Catalog<'static> {
         self.catalog.clone()
     }
-
-    fn build_catalog(&mut self) -> Catalog<'static> {
-        let lens = self.tools.iter().map(|tool| tool.with_definition(CatalogBuilder::tool_len));
-        let mut memory = vec![0; CatalogBuilder::index_len(self.tools.len()) + lens.sum::<usize>()];
-        let mut builder =
-            CatalogBuilder::new(self.tools.len(), &mut memory).expect("the index was counted");
-        for tool in &mut self.tools {
-            if let Err(error) = tool.with_definition(|definition| builder.add_new(definition)) {
-                tool.block(error);
-                builder
-                    .add_new(&Definition::blocked(&tool.name))
-                    .expect("a blocked tool takes no more room");
-            }
-        }
-        builder.finish().to_shared()
-    }
 }
 
-impl ListedTool {
-    /// The tool's name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Its definition, as the server wrote it.
-    pub fn json(&self) -> &str {
-        &self.json
-    }
-
-    /// The annotations that can be enforced: those that are reachable and have a valid, unique
-    /// token.
-    pub fn annotations(&self) -> &[ListedAnnotation] {
-        &self.schema.annotations
-    }
-
-    /// What is wrong with it.
-    pub fn problems(&self) -> &[Problem] {
-        &self.schema.problems
-    }
-
-    /// Whether it breaks a rule of the specification, so that a client must drop it.
-    pub fn is_invalid(&self) -> bool {
-        self.problems().iter().any(|problem| !problem.blocks_calls())
-    }
-
-    /// Whether the guard cannot check calls to it, and so refuses them.
-    pub fn is_blocked(&self) -> bool {
-        self.problems().iter().any(Problem::blocks_calls)
-    }
-
-    fn read(json: &RawValue) -> Option<Self> {
-        let tool = raw::Object::of(json)?;
-        let name = raw::string(tool.get("name")?)?.into();
-        let root = tool.get_spelled("inputSchema", "input_schema");
-        let mut schema = root.map(|root| Schema::read(&name, root)).unwrap_or_default();
-        if root.is_none_or(|root| !root.get().starts_with('{'))
-            && json.get().contains(subschemas::KEYWORD)
-        {
-            schema.problems.push(Problem::new(&name, ProblemKind::NoSchema));
+/// Keeps the first tool of each name, and tells for each whether another one differed from it.
+fn remove_repeats(tools: &mut Vec<ListedTool>) -> Vec<bool> {
+    let mut firsts = HashMap::with_capacity(tools.len());
+    let mut repeats = BTreeMap::<usize, Vec<&str>>::new();
+    let mut is_first = Vec::with_capacity(tools.len());
+    for (at, tool) in tools.iter().enumerate() {
+        let first = *firsts.entry(tool.name()).or_insert(at);
+        is_first.push(first == at);
+        if first != at {
+            repeats.entry(first).or_default().push(tool.json());
         }
-        Some(Self { name, json: json.get().into(), schema })
     }
+    let conflicts = (0..tools.len())
+        .filter(|&at| is_first[at])
+        .map(|at| repeats.get(&at).is_some_and(|others| !same_value(tools[at].json(), others)));
+    let conflicts = conflicts.collect();
+    let mut is_first = is_first.into_iter();
+    tools.retain(|_| is_first.next() == Some(true));
+    conflicts
+}
 
-    fn block(&mut self, error: DefinitionError) {
-        self.schema.problems.push(Problem::new(&self.name, ProblemKind::Unenforceable(error)));
-    }
+/// Whether the texts are all one value, whatever their spacing and the order of their members.
+fn same_value(first: &str, others: &[&str]) -> bool {
+    let value = |text| serde_json::from_str::<serde_json::Value>(text).ok();
+    let parsed = LazyCell::new(|| value(first));
+    others.iter().all(|&other| other == first || (parsed.is_some() && value(other) == *parsed))
+}
 
-    fn with_definition<T>(&self, use_it: impl FnOnce(&Definition<'_>) -> T) -> T {
-        if self.is_blocked() {
-            return use_it(&Definition::blocked(&self.name));
-        }
-        fn borrowed(path: &[Arc<str>]) -> Vec<&str> {
-            path.iter().map(Arc::as_ref).collect()
-        }
-        let paths: Vec<_> =
-            self.annotations().iter().map(|annotation| borrowed(annotation.path())).collect();
-        let annotations: Vec<_> = (self.annotations().iter().zip(&paths))
-            .map(|(annotation, path)| {
-                Annotation::new(annotation.token(), path, annotation.declared())
-            })
-            .collect();
-        let twins: Vec<_> = self.schema.twins.iter().map(|path| borrowed(path)).collect();
-        let twins: Vec<_> = twins.iter().map(Vec::as_slice).collect();
-        use_it(&Definition::new(&self.name, &annotations).with_twins(&twins))
+/// Writes the records straight into shared memory, since they can be larger than the list.
+fn build_catalog(tools: &[ListedTool], records_len: usize) -> Catalog<'static> {
+    let len = CatalogBuilder::index_len(tools.len()) + records_len;
+    let mut memory: Arc<[u8]> = iter::repeat_n(0, len).collect();
+    let unshared = Arc::get_mut(&mut memory).expect("it is new");
+    let mut builder = CatalogBuilder::new(tools.len(), unshared).expect("the index was counted");
+    for tool in tools {
+        tool.with_definition(|definition| builder.add_new(&definition)).expect("it was judged");
     }
+    let census = builder.finish().census;
+    Catalog { memory: Memory::Shared(memory), census }
 }

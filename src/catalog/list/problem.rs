@@ -2,16 +2,20 @@
 
 use std::string::String;
 use std::sync::Arc;
+use std::vec::Vec;
 use std::{fmt, format};
 
-use crate::DefinitionError;
+use crate::{DefinitionError, ParamType, ParamTypes};
 
-/// One fault in a tool's definition. It displays as a line that is safe for a log or a terminal.
+/// One fault in a tool's definition.
+///
+/// It displays as a line that is safe for a log or a terminal, and gives the cause, what the guard
+/// does about it, and the cure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     tool: Arc<str>,
     property: String,
-    kind: ProblemKind,
+    fault: Fault,
 }
 
 /// The reason for a [`Problem`].
@@ -28,19 +32,43 @@ pub enum ProblemKind {
     RepeatedToken,
     /// The annotation is not reached from the root through `properties` alone.
     Unreachable,
-    /// The property's type is not `string`, `integer` or `boolean`.
+    /// The property has no plain `type` of `string`, `integer` or `boolean`.
     InvalidType,
     /// PowerShell saved a part of the schema as a string. Calls are refused.
     Flattened,
     /// A key on the annotation's path has a lone surrogate. Calls are refused.
     LoneSurrogate,
+    /// A `$ref` that gives the property its type leads out of the schema, to nothing or in a
+    /// circle. Calls are refused.
+    BrokenReference,
     /// The definition passes a limit of the guard, or conflicts with another. Calls are refused.
     Unenforceable(DefinitionError),
 }
 
+/// A [`ProblemKind`], with what its message needs to know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fault {
+    Plain(ProblemKind),
+    /// With the types that are enforced all the same.
+    Type(TypeFault, ParamTypes),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TypeFault {
+    Missing,
+    List,
+    Other,
+}
+
+impl From<ProblemKind> for Fault {
+    fn from(kind: ProblemKind) -> Self {
+        Self::Plain(kind)
+    }
+}
+
 impl Problem {
-    pub(super) fn new(tool: &Arc<str>, kind: ProblemKind) -> Self {
-        Self { tool: tool.clone(), property: String::new(), kind }
+    pub(super) fn new(tool: &Arc<str>, fault: Fault) -> Self {
+        Self { tool: tool.clone(), property: String::new(), fault }
     }
 
     pub(super) fn at(self, property: String) -> Self {
@@ -48,7 +76,7 @@ impl Problem {
     }
 
     pub(super) fn nameless(position: usize) -> Self {
-        Self::new(&format!("#{position}").into(), ProblemKind::Nameless)
+        Self::new(&format!("#{position}").into(), ProblemKind::Nameless.into())
     }
 
     /// The tool's name or, where it has none, `#` and its position from 1.
@@ -64,36 +92,75 @@ impl Problem {
 
     /// The reason.
     pub fn kind(&self) -> ProblemKind {
-        self.kind
+        match self.fault {
+            Fault::Plain(kind) => kind,
+            Fault::Type(..) => ProblemKind::InvalidType,
+        }
     }
 
     /// Whether the guard refuses calls to the tool for it. Any other problem makes the
     /// definition invalid for clients.
     pub fn blocks_calls(&self) -> bool {
-        matches!(
-            self.kind,
-            ProblemKind::Flattened | ProblemKind::LoneSurrogate | ProblemKind::Unenforceable(_)
-        )
+        use ProblemKind::{BrokenReference, Flattened, LoneSurrogate, Unenforceable};
+        matches!(self.kind(), Flattened | LoneSurrogate | BrokenReference | Unenforceable(_))
     }
 }
 
+impl ProblemKind {
+    fn cause_and_cure(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Nameless => {
+                ("the entry is no object with a name in valid Unicode", "name it or remove it")
+            }
+            Self::NoSchema => (
+                "x-mcp-header is not in an object named inputSchema",
+                "check that key and its value",
+            ),
+            Self::InvalidToken => (
+                "x-mcp-header is not a non-empty HTTP token",
+                "use a string of letters, digits and -",
+            ),
+            Self::RepeatedToken => (
+                "another x-mcp-header of the tool has the same name, in some letter case",
+                "give each its own",
+            ),
+            Self::Unreachable => (
+                "x-mcp-header is not on a property that is reached through `properties` alone",
+                "move it to one, and write out any $ref or anyOf above it",
+            ),
+            Self::InvalidType => (
+                "the property's type is not string, integer or boolean",
+                "make its `type` one of string, integer and boolean, or remove x-mcp-header",
+            ),
+            Self::Flattened => {
+                ("ConvertTo-Json has cut off a part of the schema", "save the list with -Depth 100")
+            }
+            Self::LoneSurrogate => {
+                ("a key on the annotation's path has a lone surrogate", "rename that property")
+            }
+            Self::BrokenReference => (
+                "its type is behind a $ref that leads out of the schema, to nothing or in a circle",
+                "point the $ref at a subschema, such as #/$defs/Name, or write the type out",
+            ),
+            Self::Unenforceable(error) => (
+                error.message(),
+                match error {
+                    DefinitionError::RepeatedTool => {
+                        "keep one, or give each server its own catalog"
+                    }
+                    DefinitionError::TooManyTwins => "rename some of them",
+                    DefinitionError::PathLength => "annotate a property nearer the root",
+                    _ => "annotate fewer properties",
+                },
+            ),
+        }
+    }
+}
+
+/// The cause alone.
 impl fmt::Display for ProblemKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Nameless => "a tool must be an object with a name in valid Unicode",
-            Self::NoSchema => "x-mcp-header must be in an object named inputSchema",
-            Self::InvalidToken => DefinitionError::InvalidToken.message(),
-            Self::RepeatedToken => DefinitionError::RepeatedToken.message(),
-            Self::Unreachable => {
-                "x-mcp-header must be on a property that is reached through `properties` alone"
-            }
-            Self::InvalidType => {
-                "x-mcp-header must be on a property whose type is string, integer or boolean, and not a list"
-            }
-            Self::Flattened => "ConvertTo-Json without -Depth 100 has cut off a part of the schema",
-            Self::LoneSurrogate => "the name of an annotated property has a lone surrogate",
-            Self::Unenforceable(error) => error.message(),
-        })
+        f.write_str(self.cause_and_cure().0)
     }
 }
 
@@ -105,7 +172,35 @@ impl fmt::Display for Problem {
         if !self.property.is_empty() {
             write!(f, ", property {:?}", self.property)?;
         }
-        write!(f, ": {}", self.kind)?;
-        if self.blocks_calls() { f.write_str(", so calls to it are refused") } else { Ok(()) }
+        let (cause, cure) = self.kind().cause_and_cure();
+        let effect = match self.fault {
+            Fault::Type(fault, types) => return explain_type(fault, types, f),
+            _ if self.blocks_calls() => "calls to it are refused",
+            Fault::Plain(ProblemKind::Nameless) => "it is left out",
+            Fault::Plain(_) => "the guard does not enforce it and clients drop the tool",
+        };
+        write!(f, ": {cause}, so {effect}; {cure}")
+    }
+}
+
+fn explain_type(fault: TypeFault, types: ParamTypes, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let (other, cure) = ProblemKind::InvalidType.cause_and_cure();
+    let cause = match fault {
+        TypeFault::Missing => "the property has no `type` of its own",
+        TypeFault::List => "the property's type is a list",
+        TypeFault::Other => other,
+    };
+    write!(f, ": {cause}, so clients drop the tool, but the guard enforces it")?;
+    let names = [
+        (ParamType::String, "string"),
+        (ParamType::Integer, "integer"),
+        (ParamType::Boolean, "boolean"),
+    ];
+    let names: Vec<_> =
+        names.iter().filter(|(one, _)| types.contains(*one)).map(|(_, name)| *name).collect();
+    match names[..] {
+        [] => write!(f, " and refuses every value but null; {cure}"),
+        [only] => write!(f, " as {only}; make its `type` just \"{only}\""),
+        _ => write!(f, " as {}; {cure}", names.join(" or ")),
     }
 }

@@ -1,27 +1,26 @@
 //! Judges each `x-mcp-header` annotation in a tool's input schema.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::string::String;
 use std::sync::Arc;
 use std::vec::Vec;
 
-use serde_json::value::RawValue;
-
-use super::problem::{Problem, ProblemKind};
-use super::raw;
-use super::subschemas::{FLATTENED, KEYWORD, Route, Subschema, Subschemas};
-use super::tree::{Tree, Value};
-use crate::ParamType;
+use super::json::{Object, Value};
+use super::problem::{Fault, Problem, ProblemKind, TypeFault};
+use super::subschemas::{KEYWORD, Route, Subschemas};
+use super::twins::twins;
+use super::wrapped::TypeFinder;
 use crate::catalog::definition::is_token;
-use crate::json::fold;
-use crate::limits::{MAX_ANNOTATIONS, MAX_PATH_LEN, MAX_TWINS};
+use crate::limits::MAX_ANNOTATIONS;
+use crate::{Annotation, Definition, ParamType, ParamTypes};
 
 /// An annotation of a [`ListedTool`](crate::ListedTool).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ListedAnnotation {
     token: String,
     path: Vec<Arc<str>>,
-    declared: ParamType,
+    types: ParamTypes,
     has_default: bool,
 }
 
@@ -36,9 +35,15 @@ impl ListedAnnotation {
         &self.path
     }
 
-    /// The type that the guard holds the value to.
+    /// The types that its schema allows, which the guard holds the value to.
+    pub fn types(&self) -> ParamTypes {
+        self.types
+    }
+
+    /// The only one of its [`types`](Self::types), or else [`Any`](ParamType::Any).
     pub fn declared(&self) -> ParamType {
-        self.declared
+        let mut single = [ParamType::String, ParamType::Integer, ParamType::Boolean].into_iter();
+        single.find(|&only| self.types == ParamTypes::of(only)).unwrap_or(ParamType::Any)
     }
 
     /// Whether the property has a `default`, which a server applies without any header showing it.
@@ -47,117 +52,118 @@ impl ListedAnnotation {
     }
 }
 
-/// Of annotations and of twins it keeps one more than a tool may have, which is enough to block it.
-#[derive(Clone, Debug, Default)]
-pub struct Schema {
-    pub annotations: Vec<ListedAnnotation>,
-    /// The paths of declared properties that look like a key on an annotated path.
-    pub twins: Vec<Vec<Arc<str>>>,
-    pub problems: Vec<Problem>,
+#[derive(Default)]
+pub struct Schema<'j> {
+    subschemas: Subschemas<'j>,
+    /// At most one more than a tool may have, which is enough to block it.
+    enforced: Vec<Enforced<'j>>,
+    /// Each with the index of its subschema.
+    faults: Vec<(usize, Fault)>,
 }
 
-impl Schema {
-    pub fn read(tool: &Arc<str>, json: &RawValue) -> Self {
-        let mut schema = Self::default();
-        // Most schemas can be passed over unread. An escape could spell the keyword too.
-        if ![KEYWORD, "\\u00"].iter().chain(&FLATTENED).any(|sign| json.get().contains(sign)) {
-            return schema;
-        }
-        let tree = Tree::of(json);
-        let all = Subschemas::of(tree.root());
-        if all.has_lost_some {
-            schema.problems.push(Problem::new(tool, ProblemKind::Flattened));
-        }
-        let annotated = all
-            .kept
-            .iter()
-            .filter_map(|marked| Some((marked, string(marked.keywords.get(KEYWORD)?))));
-        let mut uses = HashMap::new();
-        for token in annotated.clone().filter_map(|(_, token)| token) {
-            *uses.entry(token.to_ascii_lowercase()).or_insert(0) += 1;
-        }
+struct Enforced<'j> {
+    subschema: usize,
+    token: Cow<'j, str>,
+    types: ParamTypes,
+    has_default: bool,
+}
 
-        let mut enforced = Vec::new();
-        for (marked, token) in annotated {
-            let mut report =
-                |kind| schema.problems.push(Problem::new(tool, kind).at(all.location(marked)));
-            match token.filter(|token| is_token(token)) {
-                _ if marked.depth == 0 || marked.route == Route::Keyword => {
-                    report(ProblemKind::Unreachable);
-                }
-                None => report(ProblemKind::InvalidToken),
-                Some(token) if uses[&token.to_ascii_lowercase()] > 1 => {
-                    report(ProblemKind::RepeatedToken);
-                }
-                Some(_) if marked.route == Route::BrokenProperty => {
-                    report(ProblemKind::LoneSurrogate);
-                }
-                Some(token) => {
-                    let (declared, is_permitted) = declared_type(marked);
-                    if !is_permitted {
-                        report(ProblemKind::InvalidType);
-                    }
-                    if enforced.len() <= MAX_ANNOTATIONS {
-                        let path = all.path(marked);
-                        let has_default = marked.keywords.get("default").is_some();
-                        schema.annotations.push(ListedAnnotation {
-                            token,
-                            path,
-                            declared,
-                            has_default,
-                        });
-                        enforced.push(marked);
-                    }
-                }
-            }
+impl<'j> Schema<'j> {
+    pub fn of_tool(tool: Value<'j>, members: &Object<'j>) -> Self {
+        let root = members.get_spelled("inputSchema", "input_schema");
+        let mut schema = root.map(Self::read).unwrap_or_default();
+        if !root.is_some_and(Value::is_object) && tool.text.contains(KEYWORD) {
+            schema.faults.push((0, ProblemKind::NoSchema.into()));
         }
-        // A longer path blocks the tool, which then needs no twins.
-        enforced.retain(|marked| marked.depth <= MAX_PATH_LEN);
-        schema.twins = twins(&all, &enforced).take(MAX_TWINS + 1).collect();
         schema
     }
-}
 
-fn string(value: Value<'_>) -> Option<String> {
-    raw::string(value.leaf()?)
-}
+    fn read(root: Value<'j>) -> Self {
+        let subschemas = Subschemas::of(root);
+        let (mut enforced, mut faults) = (Vec::new(), Vec::new());
+        if subschemas.has_lost_some {
+            faults.push((0, ProblemKind::Flattened.into()));
+        }
+        let token_of = |keywords: &Object<'j>| keywords.get(KEYWORD)?.string();
+        let tokens = subschemas.annotated.iter().filter_map(|(_, keywords)| token_of(keywords));
+        let mut uses = HashMap::new();
+        if subschemas.annotated.len() > 1 {
+            tokens.for_each(|token| *uses.entry(token.to_ascii_lowercase()).or_insert(0) += 1);
+        }
+        let is_repeated = |token: &str| !uses.is_empty() && uses[&token.to_ascii_lowercase()] > 1;
 
-/// The type to enforce, and whether the specification permits what is declared.
-fn declared_type(marked: &Subschema<'_>) -> (ParamType, bool) {
-    let by_name = |name| match string(name)?.as_str() {
-        "string" => Some(ParamType::String),
-        "integer" => Some(ParamType::Integer),
-        "boolean" => Some(ParamType::Boolean),
-        _ => None,
-    };
-    let Some(declared) = marked.keywords.get("type") else { return (ParamType::Any, false) };
-    let Some(mut names) = declared.array() else {
-        return by_name(declared).map_or((ParamType::Any, false), |declared| (declared, true));
-    };
-    names.retain(|&name| string(name).as_deref() != Some("null"));
-    match names[..] {
-        [only] => (by_name(only).unwrap_or(ParamType::Any), false),
-        _ => (ParamType::Any, false),
+        let mut finder = TypeFinder::new(&subschemas.all);
+        for &(subschema, ref keywords) in &subschemas.annotated {
+            let found = &subschemas.all[subschema];
+            let fault = match token_of(keywords).filter(|token| is_token(token)) {
+                _ if found.depth == 0 || found.route == Route::Keyword => {
+                    Some(ProblemKind::Unreachable.into())
+                }
+                None => Some(ProblemKind::InvalidToken.into()),
+                Some(token) if is_repeated(&token) => Some(ProblemKind::RepeatedToken.into()),
+                _ if found.route == Route::BrokenProperty => {
+                    Some(ProblemKind::LoneSurrogate.into())
+                }
+                Some(token) => match finder.types(found.value, keywords) {
+                    None => Some(ProblemKind::BrokenReference.into()),
+                    Some(types) => {
+                        if enforced.len() <= MAX_ANNOTATIONS {
+                            let has_default = keywords.get("default").is_some();
+                            enforced.push(Enforced { subschema, token, types, has_default });
+                        }
+                        type_fault(keywords).map(|fault| Fault::Type(fault, types))
+                    }
+                },
+            };
+            faults.extend(fault.map(|fault| (subschema, fault)));
+        }
+        Self { subschemas, enforced, faults }
+    }
+
+    pub fn problems(&self, tool: &str) -> Vec<Problem> {
+        let mut name = None;
+        let problem = |&(subschema, fault)| {
+            let name = name.get_or_insert_with(|| tool.into());
+            Problem::new(name, fault).at(self.subschemas.location(subschema))
+        };
+        self.faults.iter().map(problem).collect()
+    }
+
+    pub fn annotations(&self) -> Vec<ListedAnnotation> {
+        // Paths share the text of a key that they have in common, however long it is.
+        let mut keys = HashMap::<*const str, Arc<str>>::new();
+        let mut shared = |key: &str| keys.entry(key).or_insert_with(|| key.into()).clone();
+        let listed = |found: &Enforced<'_>| ListedAnnotation {
+            token: String::from(&*found.token),
+            path: self.subschemas.path(found.subschema).into_iter().map(&mut shared).collect(),
+            types: found.types,
+            has_default: found.has_default,
+        };
+        self.enforced.iter().map(listed).collect()
+    }
+
+    pub fn has_annotations(&self) -> bool {
+        !self.enforced.is_empty()
+    }
+
+    pub fn with_definition<T>(&self, name: &str, use_it: impl FnOnce(Definition<'_>) -> T) -> T {
+        let paths: Vec<_> =
+            self.enforced.iter().map(|found| self.subschemas.path(found.subschema)).collect();
+        let annotations: Vec<_> = (self.enforced.iter().zip(&paths))
+            .map(|(found, path)| Annotation::of_types(&found.token, path, found.types))
+            .collect();
+        let twins = twins(self.subschemas.properties(), &paths);
+        let twins: Vec<_> = twins.iter().map(Vec::as_slice).collect();
+        use_it(Definition::new(name, &annotations).with_twins(&twins))
     }
 }
 
-fn twins<'s, 't>(
-    all: &'s Subschemas<'t>,
-    enforced: &[&'s Subschema<'t>],
-) -> impl Iterator<Item = Vec<Arc<str>>> {
-    let mut keys_by_parent: BTreeMap<usize, Vec<&Arc<str>>> = BTreeMap::new();
-    for step in enforced.iter().flat_map(|marked| all.ancestry(marked)) {
-        keys_by_parent.entry(step.parent).or_default().push(&step.label);
+/// The specification permits only a plain `type` of `string`, `integer` or `boolean`.
+fn type_fault(keywords: &Object<'_>) -> Option<TypeFault> {
+    let Some(declared) = keywords.get("type") else { return Some(TypeFault::Missing) };
+    match declared.string().as_deref() {
+        Some("string" | "integer" | "boolean") => None,
+        _ if declared.array().is_some() => Some(TypeFault::List),
+        _ => Some(TypeFault::Other),
     }
-    keys_by_parent.into_iter().flat_map(move |(parent, mut keys)| {
-        keys.dedup();
-        let folded: HashSet<String> = keys.iter().map(|key| fold(key).collect()).collect();
-        let steps = all.kept[parent].steps().into_iter();
-        let twins = steps.filter(move |step| {
-            step.route == Route::Property
-                && !keys.contains(&&step.label)
-                && folded.contains(&fold(&step.label).collect::<String>())
-        });
-        twins.map(move |twin| all.path(&all.kept[parent]).into_iter().chain([twin.label]).collect())
-    })
 }

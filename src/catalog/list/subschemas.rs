@@ -1,19 +1,17 @@
-//! Walks a JSON schema, and keeps the subschemas on the way to an `x-mcp-header`.
+//! Lists the subschemas of a JSON schema, without recursion, since it may nest to any depth.
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::string::String;
-use std::sync::Arc;
 use std::vec::Vec;
-use std::{format, iter};
+use std::{format, iter, vec};
 
-use serde_json::value::RawValue;
-
-use super::raw::Object;
-use super::tree::Value;
+use super::json::{Name, Object, Value};
 
 pub const KEYWORD: &str = "x-mcp-header";
 
 /// How the strings start that PowerShell's `ConvertTo-Json` writes for objects past its depth.
-pub const FLATTENED: [&str; 2] = ["\"@{", "\"System.Collections."];
+const FLATTENED: [&str; 2] = ["\"@{", "\"System.Collections."];
 
 /// Keywords that map names to subschemas, beside `properties`.
 const NAMED_SUBSCHEMAS: [&str; 5] =
@@ -30,17 +28,20 @@ const SUBSCHEMAS: [&str; 16] = [
 /// The characters of a path that a report shows.
 const SHOWN_CHARS: usize = 200;
 
-pub struct Subschemas<'t> {
+#[derive(Default)]
+pub struct Subschemas<'j> {
     /// In the order of the text, from the root.
-    pub kept: Vec<Subschema<'t>>,
+    pub all: Vec<Subschema<'j>>,
+    /// The index and the keywords of each that has a [`KEYWORD`].
+    pub annotated: Vec<(usize, Object<'j>)>,
     /// Whether one was [`FLATTENED`], and any annotation in it lost.
     pub has_lost_some: bool,
 }
 
-pub struct Subschema<'t> {
-    pub keywords: Object<'t, Value<'t>>,
-    /// The last step to it. All the paths through it share this text.
-    pub label: Arc<str>,
+pub struct Subschema<'j> {
+    pub value: Value<'j>,
+    /// The last step to it: a property's name, or a keyword.
+    pub label: Cow<'j, str>,
     /// The worst step to it.
     pub route: Route,
     /// An index among the subschemas.
@@ -56,88 +57,85 @@ pub enum Route {
     Keyword,
 }
 
-pub struct Step<'t> {
-    pub label: Arc<str>,
-    pub route: Route,
-    to: Value<'t>,
-}
-
-impl<'t> Subschemas<'t> {
-    pub fn of(root: Value<'t>) -> Self {
-        let (mut kept, mut has_lost_some) = (Vec::<Subschema<'_>>::new(), false);
-        let mut waiting = Vec::from([(Step::new("", Route::Property, root), 0, 0)]);
-        while let Some((Step { label, route, to }, parent, depth)) = waiting.pop() {
-            let Some(keywords) = to.object() else {
-                let text = to.leaf().map_or("", RawValue::get);
-                has_lost_some |= FLATTENED.iter().any(|start| text.starts_with(start));
-                continue;
-            };
-            // Those after the parent have been walked, so the last is a dead end unless annotated.
-            while kept.len() > parent + 1
-                && kept.pop_if(|last| last.keywords.get(KEYWORD).is_none()).is_some()
-            {}
-            let route = kept.get(parent).map_or(route, |parent| parent.route.max(route));
-            let subschema = Subschema { keywords, label, route, parent, depth };
-            let steps = subschema.steps().into_iter().rev();
-            waiting.extend(steps.map(|step| (step, kept.len(), depth + 1)));
-            kept.push(subschema);
+impl<'j> Subschemas<'j> {
+    pub fn of(root: Value<'j>) -> Self {
+        let mut found = Self::default();
+        let (label, route) = (Cow::default(), Route::Property);
+        let mut waiting = vec![Subschema { value: root, label, route, parent: 0, depth: 0 }];
+        while let Some(subschema) = waiting.pop() {
+            let (own, others) = (found.all.len(), waiting.len());
+            if let Some(keywords) = subschema.value.object() {
+                for_each_step(&keywords, |label, route, value| {
+                    let (route, depth) = (subschema.route.max(route), subschema.depth + 1);
+                    waiting.push(Subschema { value, label, route, parent: own, depth });
+                });
+                waiting[others..].sort_unstable_by_key(|child| Reverse(child.value.address()));
+                if keywords.get(KEYWORD).is_some() {
+                    found.annotated.push((own, keywords));
+                }
+            }
+            found.has_lost_some |= FLATTENED.iter().any(|s| subschema.value.text.starts_with(s));
+            found.all.push(subschema);
         }
-        Self { kept, has_lost_some }
+        found
     }
 
-    /// A subschema and those above it, less the root.
-    pub fn ancestry<'s>(
-        &'s self,
-        of: &'s Subschema<'t>,
-    ) -> impl Iterator<Item = &'s Subschema<'t>> {
-        iter::successors(Some(of), |child| self.kept.get(child.parent)).take(of.depth)
+    /// The labels from a subschema up to the root.
+    fn labels_up(&self, from: usize) -> impl Iterator<Item = &str> {
+        let ancestry = iter::successors(self.all.get(from), |child| self.all.get(child.parent));
+        ancestry.take_while(|step| step.depth > 0).map(|step| &*step.label)
     }
 
-    pub fn path(&self, to: &Subschema<'t>) -> Vec<Arc<str>> {
-        let mut path: Vec<_> = self.ancestry(to).map(|step| step.label.clone()).collect();
+    pub fn path(&self, to: usize) -> Vec<&str> {
+        let mut path: Vec<_> = self.labels_up(to).collect();
         path.reverse();
         path
     }
 
     /// The path as text. Of a long one only the end, since each report below it repeats it.
-    pub fn location(&self, of: &Subschema<'t>) -> String {
-        let steps =
-            self.ancestry(of).flat_map(|step| iter::once('.').chain(step.label.chars().rev()));
+    pub fn location(&self, of: usize) -> String {
+        let steps = self.labels_up(of).flat_map(|label| iter::once('.').chain(label.chars().rev()));
         let mut backwards = steps.skip(1);
         let shown: Vec<char> = backwards.by_ref().take(SHOWN_CHARS).collect();
         backwards.next().map_or("", |_| "...").chars().chain(shown.into_iter().rev()).collect()
     }
-}
 
-impl<'t> Subschema<'t> {
-    /// The steps to its own subschemas.
-    pub fn steps(&self) -> Vec<Step<'t>> {
-        let mut steps = Vec::new();
-        for (keyword, value) in self.keywords.members() {
-            let keyword = keyword.exact().unwrap_or_default();
-            if SUBSCHEMAS.contains(&keyword) {
-                let each = value.array().unwrap_or_else(|| [value].into());
-                steps.extend(each.into_iter().map(|to| Step::new(keyword, Route::Keyword, to)));
-            } else if keyword == "properties" || NAMED_SUBSCHEMAS.contains(&keyword) {
-                let Some(named) = value.object() else {
-                    steps.push(Step::new(keyword, Route::Keyword, value));
-                    continue;
-                };
-                steps.extend(named.members().into_iter().map(|(name, to)| match name.exact() {
-                    _ if keyword != "properties" => {
-                        Step::new(&format!("{keyword}.{}", name.lossy()), Route::Keyword, to)
-                    }
-                    Some(name) => Step::new(name, Route::Property, to),
-                    None => Step::new(&name.lossy(), Route::BrokenProperty, to),
-                }));
-            }
-        }
-        steps
+    /// The depth and name of each property that an argument's path can reach, parents first.
+    pub fn properties(&self) -> impl Iterator<Item = (usize, &str)> {
+        let properties = self.all.iter().skip(1).filter(|found| found.route == Route::Property);
+        properties.map(|property| (property.depth, &*property.label))
     }
 }
 
-impl<'t> Step<'t> {
-    fn new(label: &str, route: Route, to: Value<'t>) -> Self {
-        Self { label: label.into(), route, to }
+/// Visits a schema's own subschemas.
+fn for_each_step<'j>(keywords: &Object<'j>, mut visit: impl FnMut(Cow<'j, str>, Route, Value<'j>)) {
+    for (name, value) in keywords.members() {
+        let among =
+            |known: &[&'static str]| known.iter().copied().find(|k| k.as_bytes() == &**name);
+        if let Some(keyword) = among(&SUBSCHEMAS) {
+            value.each().for_each(|to| visit(keyword.into(), Route::Keyword, to));
+        } else if let Some(keyword) = among(&["properties"]).or_else(|| among(&NAMED_SUBSCHEMAS)) {
+            let Some(named) = value.object() else {
+                // It may be flattened.
+                visit(keyword.into(), Route::Keyword, *value);
+                continue;
+            };
+            for (name, to) in named.members() {
+                match (keyword, label(name)) {
+                    ("properties", (label, route)) => visit(label, route, *to),
+                    (_, (label, _)) => {
+                        visit(format!("{keyword}.{label}").into(), Route::Keyword, *to)
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn label<'j>(name: &Name<'j>) -> (Cow<'j, str>, Route) {
+    match (name, String::from_utf8_lossy(name)) {
+        (_, Cow::Owned(mended)) => (mended.into(), Route::BrokenProperty),
+        (Cow::Borrowed(name), _) => (String::from_utf8_lossy(name), Route::Property),
+        (Cow::Owned(_), Cow::Borrowed(name)) => (String::from(name).into(), Route::Property),
     }
 }

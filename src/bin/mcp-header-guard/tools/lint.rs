@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use mcp_header_guard::{ListedAnnotation, ListedTool, ToolList};
+use mcp_header_guard::{ListedAnnotation, ListedTool, ParamType, ToolList};
 
 use crate::terminal::{self, printable};
 use crate::{Status, options};
@@ -61,8 +61,7 @@ fn report(list: &ToolList) -> Vec<String> {
         }));
         for annotation in tool.annotations() {
             let (header, path) = (header(annotation), annotation.path().join("."));
-            let declared = format!("{:?}", annotation.declared()).to_lowercase();
-            lines.push(format!("  {header}: {path} ({declared})"));
+            lines.push(format!("  {header}: {path} ({})", types(annotation)));
             let warn = |risk| format!("warning: tool {:?}, {header}: {risk}", tool.name());
             warnings.extend(risks(annotation, tool).map(warn));
         }
@@ -75,6 +74,13 @@ fn report(list: &ToolList) -> Vec<String> {
         warnings.len()
     );
     lines.into_iter().chain(warnings).chain(errors).chain([summary]).collect()
+}
+
+fn types(annotation: &ListedAnnotation) -> String {
+    let all = [ParamType::String, ParamType::Integer, ParamType::Boolean];
+    let allowed = all.into_iter().filter(|&one| annotation.types().contains(one));
+    let names: Vec<_> = allowed.map(|one| format!("{one:?}").to_lowercase()).collect();
+    if names.is_empty() { "null only".into() } else { names.join(" or ") }
 }
 
 /// JSON Schema ignores a keyword that it does not know, and so must the guard.
@@ -105,5 +111,36 @@ fn risks(annotation: &ListedAnnotation, tool: &ListedTool) -> impl Iterator<Item
          rules on it must cover its absence"
             .into()
     });
-    [dropped, twin, default].into_iter().flatten()
+    let escaped = annotation.path().iter().filter_map(|key| escape_risk(key));
+    [dropped, twin, default].into_iter().flatten().chain(escaped)
+}
+
+/// The guard refuses a call that writes a key of an annotated path with an escape.
+fn escape_risk(key: &str) -> Option<String> {
+    let cure = "rename it with ASCII letters, digits and _";
+    if let Some(c) = key.chars().find(|&c| matches!(c, '"' | '\\' | ..' ')) {
+        return Some(format!(
+            "JSON cannot spell the {c:?} in the key {key:?} without an escape, \
+             so every call that has the key is refused; {cure}"
+        ));
+    }
+    let (c, serializers) = key.chars().find_map(|c| Some((c, escapers(c)?)))?;
+    Some(format!(
+        "the {c:?} in the key {key:?} is escaped by {serializers}, \
+         and such a call is refused; {cure}"
+    ))
+}
+
+/// The well-known serializers that escape a character by default, though JSON does not demand it.
+fn escapers(character: char) -> Option<&'static str> {
+    match character {
+        '<' | '>' | '&' => Some("Go, Gson and .NET"),
+        '\'' => Some("Gson and .NET"),
+        '=' => Some("Gson"),
+        '+' | '`' => Some(".NET"),
+        '/' => Some("PHP"),
+        '\x7f' => Some("Python's json and .NET"),
+        '\u{80}'.. => Some("Python's json, PHP and .NET"),
+        _ => None,
+    }
 }
