@@ -33,12 +33,6 @@ def outcome(proxy, case, framing, size):
     request = request_of(case)
     if request.body:
         request = request.padded(size)
-    elif request.method == "POST":
-        # Only this header tells an empty POST from one whose body is yet to come.
-        if framing is wire.http2:
-            request = request.with_header("Content-Length", "0")
-        else:
-            framing = wire.plain
     reply = proxy.send(request, framing)
     if reply.received:
         assert reply.received.body == request.body, case["name"]

@@ -151,7 +151,7 @@ def chunked_pieces(request, size=None):
 
 
 def chunked(site, request, size=None):
-    if request.method != "POST" and not request.body:
+    if not request.body:
         return plain(site, request)
     return exchange(site.port, request, chunked_pieces(request, size))
 
@@ -176,7 +176,7 @@ def http2_fields(fields):
 class Http2:
     """A connection with one stream at a time.
 
-    It sends no Content-Length, so that only the end of the stream ends the body.
+    It sends no Content-Length for a body, so that only the end of the stream ends it.
     """
 
     def __init__(self, site):
@@ -189,6 +189,8 @@ class Http2:
         self.reply, self.is_answered = Reply(0, {}, b""), False
         target = [(":method", request.method), (":path", request.path)]
         target += [(":scheme", "http"), (":authority", "localhost")]
+        if end and request.method == "POST":
+            request = request.with_header("Content-Length", "0")
         self.h2.send_headers(self.stream, http2_fields(target + request.headers), end_stream=end)
 
     def send(self, data, end):
