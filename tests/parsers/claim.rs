@@ -68,10 +68,15 @@ impl Claim {
 
     /// `reading` is what a parser found in the shape's fields.
     pub fn holds_in(&self, reading: Json) -> bool {
-        self.values.iter().all(|(path, claimed)| {
-            let found = path.iter().try_fold(reading, |parent, key| parent.get(key));
-            found.filter(|found| !found.is_null()).map(spelling) == *claimed
-        })
+        self.values.iter().all(|(path, claimed)| find(path, reading).map(spelling) == *claimed)
+    }
+
+    /// Whether the method, the name and the version are there, whatever their values.
+    pub fn has_envelope_in(&self, reading: Json) -> bool {
+        let is_argument = |path: &[String]| path.get(1).is_some_and(|key| key == "arguments");
+        let mut needed =
+            self.values.iter().filter(|(path, claimed)| claimed.is_some() && !is_argument(path));
+        needed.all(|(path, _)| find(path, reading).is_some())
     }
 
     fn add(&mut self, path: &[&str], value: Option<String>) {
@@ -104,6 +109,10 @@ impl Claim {
             parent.as_object_mut().unwrap().entry(key).or_insert(false.into())
         })
     }
+}
+
+fn find<'a>(path: &[String], reading: Json<'a>) -> Option<Json<'a>> {
+    path.iter().try_fold(reading, |parent, key| parent.get(key)).filter(|found| !found.is_null())
 }
 
 fn spelling(value: Json) -> String {

@@ -16,7 +16,7 @@ mod rig;
 
 use claim::{Claim, Contract};
 use generate::Generator;
-use readers::READERS;
+use readers::{READERS, Reader};
 use reference::json::Json;
 use rig::{Answer, Rig, stream};
 
@@ -70,18 +70,35 @@ fn passed_requests(seed: u64) -> Vec<(Claim, bool)> {
     passed
 }
 
-/// The comparison can fail: these bodies are refused because parsers read another name in them.
+/// The comparison can fail: these bodies are refused because parsers read another value in them.
 #[test]
-fn ambiguous_keys_would_be_noticed() {
-    let (rig, honest) = (Rig::default(), requests::ping());
+fn ambiguous_and_escaped_keys_would_be_noticed() {
+    use Reader::{Go, Node, Python, SerdeJson, SimdJson};
+    let honest = requests::call("run_query", r#"{"sql":"","region":"eu"}"#);
+    let (rig, honest) = (Rig::default(), honest.with("Mcp-Param-Region", "eu"));
     let answer = rig.agree(&honest, &[]);
-    for (key, misled) in [("name", &READERS[..]), ("Name", &[readers::Reader::Go])] {
-        let lie = honest.clone().edit(r#""arguments""#, format!(r#""{key}":"x","arguments""#));
-        assert!(rig.agree(&lie, &[]).code().is_some());
-        let claims = [Contract::new(&Rig::config()).claim(&lie, &answer).unwrap()];
-        for reader in &READERS {
-            let reading = reader.read(&claims).remove(0).unwrap();
-            assert_eq!(!claims[0].holds_in(Json(&reading)), misled.contains(reader), "{reader:?}");
+    let contract = Contract::new(&Rig::config());
+    let (lies, misled): (Vec<_>, Vec<&[Reader]>) = [
+        (r#""arguments""#, r#""name":"x","arguments""#, &[Python, Node, Go, SerdeJson][..]),
+        (r#""name""#, r#""name":"x","name""#, &[SimdJson]),
+        (r#""arguments""#, r#""Name":"x","arguments""#, &[Go]),
+        ("region", r"\u0072egion", &[Node]),
+        ("arguments", r"argument\u0073", &[Node]),
+    ]
+    .map(|(old, new, misled)| (honest.clone().edit(old, new), misled))
+    .into_iter()
+    .unzip();
+    assert!(lies.iter().all(|lie| rig.agree(lie, &[]).code().is_some()));
+
+    let claims: Vec<_> = lies.iter().map(|lie| contract.claim(lie, &answer).unwrap()).collect();
+    for reader in &READERS {
+        for ((claim, reading), misled) in claims.iter().zip(reader.read(&claims)).zip(&misled) {
+            let is_misled = !claim.holds_in(Json(&reading.unwrap()));
+            assert_eq!(
+                is_misled,
+                misled.contains(reader),
+                "{reader:?} (see tests/setup): {claim:?}"
+            );
         }
     }
 }

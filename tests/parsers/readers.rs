@@ -7,8 +7,11 @@ use std::thread;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
+use simd_json::BorrowedValue;
+use simd_json::prelude::Writable;
 
 use crate::claim::Claim;
+use crate::reference::json::Json;
 
 #[derive(Debug, PartialEq)]
 pub enum Reader {
@@ -16,18 +19,30 @@ pub enum Reader {
     Node,
     Go,
     SerdeJson,
+    SimdJson,
 }
 
-pub const READERS: [Reader; 4] = [Reader::Python, Reader::Node, Reader::Go, Reader::SerdeJson];
+pub const READERS: [Reader; 5] =
+    [Reader::Python, Reader::Node, Reader::Go, Reader::SerdeJson, Reader::SimdJson];
 
 impl Reader {
     /// A reading of each body, or none where the parser failed.
     pub fn read(&self, claims: &[Claim]) -> Vec<Option<String>> {
         match self {
             Self::Python => run("python3", &["tests/parsers/read.py"], claims),
-            Self::Node => run("node", &["tests/parsers/read.mjs"], claims),
+            Self::Node => {
+                let readings =
+                    run("node", &["tests/parsers/read.mjs"], claims).into_iter().zip(claims);
+                // It can lose an escaped key, and a server fails on a request that lacks its envelope.
+                readings
+                    .map(|(reading, claim)| {
+                        reading.filter(|found| claim.has_envelope_in(Json(found)))
+                    })
+                    .collect()
+            }
             Self::Go => run("go", &["run", "tests/parsers/read.go"], claims),
             Self::SerdeJson => claims.iter().map(read_with_serde_json).collect(),
+            Self::SimdJson => claims.iter().map(read_with_simd_json).collect(),
         }
     }
 }
@@ -58,4 +73,21 @@ fn project(value: &Value, shape: &Value) -> Value {
     let (Some(fields), true) = (shape.as_object(), value.is_object()) else { return value.clone() };
     let wanted = fields.iter().filter(|(_, shape)| **shape != false);
     wanted.map(|(key, shape)| (key, project(&value[key], shape))).collect()
+}
+
+fn read_with_simd_json(claim: &Claim) -> Option<String> {
+    let mut body = claim.request.body.clone();
+    Some(project_borrowed(&simd_json::to_borrowed_value(&mut body).ok()?, &claim.shape))
+}
+
+/// Its objects keep repeated keys, so the look-up must be its own.
+fn project_borrowed(value: &BorrowedValue, shape: &Value) -> String {
+    let (Some(fields), BorrowedValue::Object(object)) = (shape.as_object(), value) else {
+        return value.encode();
+    };
+    let wanted = fields.iter().filter(|(_, shape)| **shape != false);
+    let members = wanted.filter_map(|(key, shape)| {
+        Some(format!("{}:{}", Value::from(&**key), project_borrowed(object.get(&**key)?, shape)))
+    });
+    format!("{{{}}}", members.collect::<Vec<_>>().join(","))
 }
