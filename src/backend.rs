@@ -23,7 +23,28 @@ use fearless_simd::{Fallback, Simd};
 /// let settings = Settings::default().backend(portable);
 /// ```
 #[derive(Clone, Copy)]
-pub struct Backend(Token);
+pub struct Backend {
+    token: Token,
+    /// A bit for each accelerator that is off.
+    off: u8,
+}
+
+/// A part of the scanner that only saves time. Tests turn each off, and get the same verdicts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Accelerator {
+    /// Takes a short string or a number in one step.
+    Tokens,
+    /// Skips the inside of a long string.
+    Text,
+    /// Skips arrays and objects that have no watched key.
+    Blocks,
+}
+
+impl Accelerator {
+    /// Every one of them.
+    pub const ALL: &[Self] = &[Self::Tokens, Self::Text, Self::Blocks];
+}
 
 #[derive(Clone, Copy)]
 enum Token {
@@ -35,54 +56,33 @@ enum Token {
     Sse(Sse4_2),
     #[cfg(target_arch = "aarch64")]
     Neon(Neon),
-    Portable(Fallback),
+    Portable,
 }
 
-const PORTABLE: Backend = Backend(Token::Portable(Fallback::new()));
-
-pub(crate) use baseline::{BASELINE, Baseline};
-
-/// The vectors that the target always has, for work too short to be worth choosing a back end.
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-mod baseline {
-    pub type Baseline = fearless_simd::Sse2;
-    // SAFETY: the whole build assumes SSE2, and x86-64 has FXSR.
-    pub const BASELINE: Baseline = unsafe { Baseline::assume_supported() };
-}
-
-#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
-mod baseline {
-    pub type Baseline = fearless_simd::Neon;
-    // SAFETY: the whole build assumes NEON.
-    pub const BASELINE: Baseline = unsafe { Baseline::assume_supported() };
-}
-
-#[cfg(not(any(
-    all(target_arch = "x86_64", target_feature = "sse2"),
-    all(target_arch = "aarch64", target_feature = "neon")
-)))]
-mod baseline {
-    pub type Baseline = fearless_simd::Fallback;
-    pub const BASELINE: Baseline = Baseline::new();
-}
+/// Without real vectors, text and blocks would be skipped no faster than they are read.
+const PORTABLE: Backend = Backend { token: Token::Portable, off: 0 }
+    .without(Accelerator::Text)
+    .without(Accelerator::Blocks);
 
 /// Work that is written once and compiled for each back end.
 ///
 /// `run` and all the vector code that it calls must be `#[inline(always)]`: a function that stays
 /// apart is compiled without the CPU's features.
 pub(crate) trait Kernel {
-    fn run<S: Simd>(&mut self, simd: S);
+    type Output;
+
+    fn run<S: Simd>(self, simd: S) -> Self::Output;
 }
 
 impl Backend {
     /// The back ends that this CPU can run, fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        detect().into_iter().flatten().map(Self).chain([PORTABLE])
+        detect().into_iter().flatten().map(|token| Self { token, off: 0 }).chain([PORTABLE])
     }
 
     /// One of `avx512`, `avx2`, `sse`, `neon` and `portable`.
     pub fn name(self) -> &'static str {
-        match self.0 {
+        match self.token {
             #[cfg(target_arch = "x86_64")]
             Token::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
@@ -91,33 +91,50 @@ impl Backend {
             Token::Sse(_) => "sse",
             #[cfg(target_arch = "aarch64")]
             Token::Neon(_) => "neon",
-            Token::Portable(_) => "portable",
+            Token::Portable => "portable",
         }
     }
 
+    /// The same back end with one accelerator off.
+    #[must_use]
+    pub const fn without(self, accelerator: Accelerator) -> Self {
+        Self { off: self.off | 1 << accelerator as u8, ..self }
+    }
+
     #[inline]
-    pub(crate) fn run(self, kernel: &mut impl Kernel) {
-        match self.0 {
+    pub(crate) fn uses(self, accelerator: Accelerator) -> bool {
+        self.off & 1 << accelerator as u8 == 0
+    }
+
+    #[inline]
+    pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        self.run_on_vectors(kernel).unwrap_or_else(|kernel| enter(Fallback::new(), kernel))
+    }
+
+    /// Gives the kernel back if this is the portable back end.
+    #[inline]
+    pub(crate) fn run_on_vectors<K: Kernel>(self, kernel: K) -> Result<K::Output, K> {
+        match self.token {
             #[cfg(target_arch = "x86_64")]
-            Token::Avx512(simd) => enter(simd, kernel),
+            Token::Avx512(simd) => Ok(enter(simd, kernel)),
             #[cfg(target_arch = "x86_64")]
-            Token::Avx2(simd) => enter(simd, kernel),
+            Token::Avx2(simd) => Ok(enter(simd, kernel)),
             #[cfg(target_arch = "x86_64")]
-            Token::Sse(simd) => enter(simd, kernel),
+            Token::Sse(simd) => Ok(enter(simd, kernel)),
             #[cfg(target_arch = "aarch64")]
-            Token::Neon(simd) => enter(simd, kernel),
-            Token::Portable(simd) => enter(simd, kernel),
+            Token::Neon(simd) => Ok(enter(simd, kernel)),
+            Token::Portable => Err(kernel),
         }
     }
 }
 
 // Kept apart, so that one back end's stack frame does not burden the others.
 #[inline(never)]
-fn enter<S: Simd>(simd: S, kernel: &mut impl Kernel) {
+fn enter<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
     simd.vectorize(
         #[inline(always)]
         move || kernel.run(simd),
-    );
+    )
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -163,6 +180,8 @@ impl Default for Backend {
 
 impl fmt::Debug for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+        f.write_str(self.name())?;
+        let mut off = Accelerator::ALL.iter().filter(|&&accelerator| !self.uses(accelerator));
+        off.try_for_each(|accelerator| write!(f, " without {accelerator:?}"))
     }
 }

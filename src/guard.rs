@@ -1,11 +1,11 @@
 //! The entry point: settings and a catalog, prepared once and shared by all requests.
 
-use crate::check::{Check, Envelope, storage};
+use crate::check::{Check, Request, Rules, storage};
 use crate::{Catalog, Header, Pass, Refusal, Settings};
 
 /// Checks requests. It never changes, so threads share it without a lock.
 ///
-/// A check allocates nothing. What it must write (decoded and derived values, the reply) goes to
+/// A check allocates nothing. What it must write (the watched values, the reply) goes to
 /// `storage`, which the caller lends and can use again once the verdict is dropped.
 ///
 /// ```
@@ -20,37 +20,35 @@ use crate::{Catalog, Header, Pass, Refusal, Settings};
 /// ```
 #[derive(Clone)]
 pub struct Guard<'m> {
-    pub(crate) settings: Settings,
-    pub(crate) catalog: Catalog<'m>,
-    pub(crate) envelope: Envelope,
+    rules: Rules<'m>,
 }
 
 impl<'m> Guard<'m> {
     /// A guard with these settings that enforces the annotations in `catalog`.
     pub fn new(settings: Settings, catalog: Catalog<'m>) -> Self {
-        Self { envelope: Envelope::new(&settings.named_methods), settings, catalog }
+        Self { rules: Rules::new(settings, catalog) }
     }
 
     /// Its settings.
     pub fn settings(&self) -> &Settings {
-        &self.settings
+        &self.rules.settings
     }
 
     /// Its catalog.
     pub fn catalog(&self) -> &Catalog<'m> {
-        &self.catalog
+        &self.rules.catalog
     }
 
     /// The bytes of storage that are enough for any request.
     pub fn storage_len(&self) -> usize {
-        storage::len_for_any(self)
+        storage::len_for_any(&self.rules)
     }
 
     /// The bytes of storage that are enough for a request with these headers. Unless headers are
     /// derived, this is far less than [`storage_len`](Self::storage_len), which suits storage made
     /// for one request.
     pub fn storage_len_for(&self, headers: &[impl Header]) -> usize {
-        storage::len_for(self, headers)
+        storage::len_for(&self.rules, headers)
     }
 
     /// Checks a request whose whole body is at hand.
@@ -65,9 +63,9 @@ impl<'m> Guard<'m> {
         body: &[u8],
         storage: &'a mut [u8],
     ) -> Result<Pass<'a>, Refusal<'a>> {
-        // Matched in place, since `?` would move the check.
-        match &mut self.begin(method, headers, storage) {
-            Ok(check) => check.read_whole(body),
+        // Matched in place, since `?` would move the request.
+        match &mut Request::begin(&self.rules, method.as_ref(), headers, storage) {
+            Ok(request) => request.read_whole(body),
             Err(refusal) => Err(*refusal),
         }
     }
@@ -84,7 +82,7 @@ impl<'m> Guard<'m> {
         headers: &'a [H],
         storage: &'a mut [u8],
     ) -> Result<Check<'a, H>, Refusal<'a>> {
-        Check::begin(self, method.as_ref(), headers, storage)
+        Request::begin(&self.rules, method.as_ref(), headers, storage).map(Check::new)
     }
 
     /// Makes the headers that go with a body, for a client or a gateway. Each is an
@@ -114,7 +112,7 @@ impl<'m> Guard<'m> {
         body: &[u8],
         storage: &'a mut [u8],
     ) -> Result<Pass<'a>, Refusal<'a>> {
-        Check::derive_all(self, body, storage)
+        Request::for_client(&self.rules, storage)?.read_whole(body)
     }
 }
 
@@ -128,8 +126,8 @@ impl Default for Guard<'_> {
 impl core::fmt::Debug for Guard<'_> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         f.debug_struct("Guard")
-            .field("settings", &self.settings)
-            .field("catalog", &self.catalog)
+            .field("settings", &self.rules.settings)
+            .field("catalog", &self.rules.catalog)
             .finish_non_exhaustive()
     }
 }

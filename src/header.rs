@@ -39,12 +39,6 @@ pub fn is_mcp_header(name: &[u8]) -> bool {
     matches!(name, [b'm' | b'M', b'c' | b'C', b'p' | b'P', b'-' | b'_', ..])
 }
 
-/// Whether a name starts with `Mcp-Param-` or a look-alike of that. It may err towards yes.
-#[inline(always)]
-pub(crate) fn may_be_param(name: &[u8]) -> bool {
-    matches!(name, [b'm' | b'M', _, _, _, _, _, _, _, _, b'-' | b'_', _, ..])
-}
-
 /// Whether two names are one to a CGI or WSGI server, which turns each `-` into `_`.
 pub(crate) fn resembles(name: &[u8], known: &[u8]) -> bool {
     let merged = |&byte: &u8| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };

@@ -36,27 +36,29 @@ mod catalog;
 mod check;
 #[cfg(feature = "client")]
 pub mod client;
+mod field;
 mod guard;
 mod header;
 pub mod host;
 mod json;
 pub mod limits;
 mod settings;
+mod spelling;
 #[cfg(feature = "tower")]
 pub mod tower;
 mod verdict;
 mod words;
 
-pub use backend::Backend;
+pub use backend::{Accelerator, Backend};
 #[cfg(feature = "std")]
 pub use catalog::list::{ListedAnnotation, ListedTool, LoadError, Problem, ProblemKind, ToolList};
 pub use catalog::{
-    Annotation, Catalog, CatalogBuilder, Definition, DefinitionError, ParamType, ParamTypes,
+    Annotation, Catalog, CatalogBuilder, Definition, DefinitionError, Hints, ParamType, ParamTypes,
 };
 pub use check::{Check, Outcome};
 pub use guard::Guard;
 pub use header::{Header, is_mcp_header};
-pub use settings::{Derive, Era, SettingError, Settings, UnknownTools};
+pub use settings::{Derive, Era, Placement, SettingError, Settings, UnknownTools};
 pub use verdict::{Edit, Pass, Reason, Refusal};
 
 #[cfg(all(doctest, feature = "std"))]

@@ -15,10 +15,10 @@ pub const MAX_PATH_LEN: usize = 16;
 /// The declared properties of one tool that look like a key on an annotated path.
 pub const MAX_TWINS: usize = 64;
 
-/// The bytes of a request's `id` that a refusal repeats. A longer one becomes `null`.
+/// The bytes of a request's `id` that a reply can repeat. A longer one becomes `null`.
 pub const MAX_ID_LEN: usize = 256;
 
-/// The bytes of a refusal's reply, and the least storage that a check accepts.
+/// The bytes of a refusal's reply.
 pub const MAX_REPLY_LEN: usize = 3 * 1024;
 
 /// The bytes of a tool list, all its pages together.

@@ -1,7 +1,6 @@
 //! Builds a catalog in lent memory, one tool at a time.
 
 use super::{Catalog, Census, Definition, DefinitionError, Link, Memory, bucket, find, record};
-use crate::json::look_alike_capacity;
 
 /// Builds a [`Catalog`] from definitions that are not all at hand at once.
 ///
@@ -54,7 +53,7 @@ impl<'m> CatalogBuilder<'m> {
     /// The definition is invalid or passes a limit, or the memory is too small. The catalog is
     /// then as it was.
     pub fn add(&mut self, tool: &Definition<'_>) -> Result<(), DefinitionError> {
-        if find(self.memory, self.census, tool.name.as_bytes()).is_some() {
+        if find(self.memory, &self.census, tool.name.as_bytes()).is_some() {
             return Err(DefinitionError::RepeatedTool);
         }
         self.add_new(tool)
@@ -63,17 +62,22 @@ impl<'m> CatalogBuilder<'m> {
     /// Adds a tool whose name is known to be new. Without a search, names that were chosen to
     /// share a bucket cannot slow it down.
     pub(super) fn add_new(&mut self, tool: &Definition<'_>) -> Result<(), DefinitionError> {
-        tool.validate()?;
-        self.append(tool).ok_or(DefinitionError::OutOfMemory)?;
+        let bucket = bucket(&self.census, tool.name.as_bytes());
+        let next = self.memory.as_chunks().0.get(bucket).copied().unwrap_or_default();
+        let link = self.append(tool, next)?;
+        self.memory.as_chunks_mut().0.get_mut(bucket).into_iter().for_each(|first| *first = link);
+        self.census.tools += usize::from(tool.is_listed);
+        Ok(())
+    }
 
-        let census = &mut self.census;
-        census.tools += 1;
-        census.most_annotations = census.most_annotations.max(tool.annotations.len());
-        census.longest_key = tool
-            .paths()
-            .flatten()
-            .map(|key| look_alike_capacity(key))
-            .fold(census.longest_key, usize::max);
+    /// Adds the definition for each tool that has none of its own. Its name does not count, and
+    /// such a tool is still one that the catalog lacks.
+    ///
+    /// # Errors
+    ///
+    /// As for [`add`](Self::add).
+    pub fn add_fallback(&mut self, tool: &Definition<'_>) -> Result<(), DefinitionError> {
+        self.census.fallback = self.append(&tool.unlisted(), Link::default())?;
         Ok(())
     }
 
@@ -86,16 +90,22 @@ impl<'m> CatalogBuilder<'m> {
         }
     }
 
-    fn append(&mut self, tool: &Definition<'_>) -> Option<()> {
-        let link = u32::try_from(self.used).ok()?.to_ne_bytes();
-        let (filled, free) = self.memory.split_at_mut_checked(self.used)?;
-        let first_in_bucket =
-            filled.as_chunks_mut().0.get_mut(bucket(self.census, tool.name.as_bytes()))?;
-        let record = free.get_mut(..record::len(tool))?;
-        record.fill(0);
-        record::write(tool, *first_in_bucket, record)?;
-        *first_in_bucket = link;
-        self.used += record.len();
-        Some(())
+    fn append(&mut self, tool: &Definition<'_>, next: Link) -> Result<Link, DefinitionError> {
+        tool.validate()?;
+        let (start, len) = (self.used, record::len(tool));
+        let write = |free: &mut [u8]| {
+            record::write(tool, next, free.get_mut(..len)?)?;
+            u32::try_from(start).ok()
+        };
+        let link =
+            self.memory.get_mut(start..).and_then(write).ok_or(DefinitionError::OutOfMemory)?;
+        self.used += len;
+
+        let census = &mut self.census;
+        census.most_annotations = census.most_annotations.max(tool.annotations.len());
+        census.most_keys = census.most_keys.max(tool.keys().count());
+        census.longest_key = tool.keys().map(str::len).fold(census.longest_key, usize::max);
+        census.has_derived |= tool.annotations.iter().any(|annotation| annotation.is_derived);
+        Ok(link.to_le_bytes())
     }
 }

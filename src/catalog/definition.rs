@@ -12,6 +12,7 @@ pub struct Annotation<'a> {
     pub(super) token: &'a str,
     pub(super) path: &'a [&'a str],
     pub(super) types: ParamTypes,
+    pub(super) is_derived: bool,
 }
 
 impl<'a> Annotation<'a> {
@@ -22,7 +23,34 @@ impl<'a> Annotation<'a> {
 
     /// The same for a property whose schema allows any set of types, as `anyOf` can.
     pub const fn of_types(token: &'a str, path: &'a [&'a str], types: ParamTypes) -> Self {
-        Self { token, path, types }
+        Self { token, path, types, is_derived: false }
+    }
+
+    /// Makes it the operator's own annotation. No client knows of it, so its header is filled in
+    /// whenever it is absent.
+    #[must_use]
+    pub const fn derived(self) -> Self {
+        Self { is_derived: true, ..self }
+    }
+}
+
+/// What a server says that a tool does. Nothing verifies it, so trust it as far as the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hints {
+    /// It changes nothing.
+    pub read_only: bool,
+    /// It may delete or overwrite.
+    pub destructive: bool,
+}
+
+impl Hints {
+    const UNKNOWN: Self = Self { read_only: false, destructive: true };
+}
+
+/// The specification's defaults, which assume the worst.
+impl Default for Hints {
+    fn default() -> Self {
+        Self::UNKNOWN
     }
 }
 
@@ -32,13 +60,22 @@ pub struct Definition<'a> {
     pub(super) name: &'a str,
     pub(super) annotations: &'a [Annotation<'a>],
     pub(super) twins: &'a [&'a [&'a str]],
+    pub(super) hints: Hints,
     pub(super) blocked: bool,
+    pub(super) is_listed: bool,
 }
 
 impl<'a> Definition<'a> {
     /// A tool with these annotations, or none.
     pub const fn new(name: &'a str, annotations: &'a [Annotation<'a>]) -> Self {
-        Self { name, annotations, twins: &[], blocked: false }
+        Self {
+            name,
+            annotations,
+            twins: &[],
+            hints: Hints::UNKNOWN,
+            blocked: false,
+            is_listed: true,
+        }
     }
 
     /// A tool that cannot be checked, so that every call to it is refused.
@@ -53,6 +90,18 @@ impl<'a> Definition<'a> {
         Self { twins, ..self }
     }
 
+    /// Gives the tool these hints in place of the defaults.
+    #[must_use]
+    pub const fn with_hints(self, hints: Hints) -> Self {
+        Self { hints, ..self }
+    }
+
+    /// Has its annotations enforced, but still counts as a tool that the catalog lacks.
+    #[must_use]
+    pub const fn unlisted(self) -> Self {
+        Self { is_listed: false, ..self }
+    }
+
     pub(super) fn paths(&self) -> impl Iterator<Item = &'a [&'a str]> {
         self.annotations.iter().map(|annotation| annotation.path).chain(self.twins.iter().copied())
     }
@@ -63,6 +112,11 @@ impl<'a> Definition<'a> {
             let shared = path.iter().zip(before).take_while(|(a, b)| same_key(a, b)).count();
             (shared, path.get(shared..).unwrap_or_default())
         })
+    }
+
+    /// The keys on all paths. One that paths share counts once where they follow each other.
+    pub(super) fn keys(&self) -> impl Iterator<Item = &'a str> {
+        self.branches().flat_map(|(_, keys)| keys).copied()
     }
 
     pub(super) fn validate(&self) -> Result<(), DefinitionError> {

@@ -13,7 +13,7 @@ mod types;
 use core::hash::BuildHasher;
 
 pub use builder::CatalogBuilder;
-pub use definition::{Annotation, Definition, DefinitionError};
+pub use definition::{Annotation, Definition, DefinitionError, Hints};
 pub(crate) use record::Tool;
 pub use types::{ParamType, ParamTypes};
 
@@ -42,8 +42,12 @@ pub(crate) struct Census {
     tools: usize,
     /// A power of two.
     buckets: usize,
+    /// The record for each tool that has none of its own.
+    fallback: Link,
     pub most_annotations: usize,
+    pub most_keys: usize,
     pub longest_key: usize,
+    pub has_derived: bool,
 }
 
 #[derive(Clone)]
@@ -102,7 +106,8 @@ impl<'m> Catalog<'m> {
 
     /// The full names of the headers that are enforced for a tool, if the catalog has it.
     pub fn headers(&self, tool: &str) -> Option<impl Iterator<Item = &str>> {
-        self.tool(tool.as_bytes()).map(|tool| tool.headers().map(as_text))
+        let tool = self.tool(tool.as_bytes());
+        tool.is_listed().then(|| tool.params().map(|param| as_text(param.header)))
     }
 
     /// A copy that owns its memory.
@@ -116,13 +121,17 @@ impl<'m> Catalog<'m> {
         self.census.buckets > 0
     }
 
-    pub(crate) fn census(&self) -> Census {
-        self.census
+    #[inline]
+    pub(crate) fn census(&self) -> &Census {
+        &self.census
     }
 
+    /// What applies to a call of this name, whether or not the catalog has the tool.
     #[inline]
-    pub(crate) fn tool(&self, name: &[u8]) -> Option<Tool<'_>> {
-        find(self.bytes(), self.census, name)
+    pub(crate) fn tool(&self, name: &[u8]) -> Tool<'_> {
+        let memory = self.bytes();
+        let fallback = || record::read(memory, self.census.fallback).map(|record| record.tool);
+        find(memory, &self.census, name).or_else(fallback).unwrap_or(Tool::UNKNOWN)
     }
 
     #[inline]
@@ -142,20 +151,15 @@ impl core::fmt::Debug for Catalog<'_> {
 }
 
 #[inline]
-fn bucket(census: Census, name: &[u8]) -> usize {
+fn bucket(census: &Census, name: &[u8]) -> usize {
     rustc_hash::FxBuildHasher.hash_one(name) as usize & census.buckets.wrapping_sub(1)
 }
 
 #[inline]
-fn find<'m>(memory: &'m [u8], census: Census, name: &[u8]) -> Option<Tool<'m>> {
-    let mut link: Link = *memory.as_chunks().0.get(bucket(census, name))?;
-    while link != Link::default() {
-        let (head, rest) = record::split_head(memory.get(u32::from_ne_bytes(link) as usize..)?)?;
-        let (stored_name, rest) = rest.split_at_checked(head.name_len as usize)?;
-        if words::equal(stored_name, name) {
-            return Tool::read(head, rest);
-        }
-        link = head.next;
+fn find<'m>(memory: &'m [u8], census: &Census, name: &[u8]) -> Option<Tool<'m>> {
+    let mut record = record::read(memory, *memory.as_chunks().0.get(bucket(census, name))?)?;
+    while !words::equal(record.name, name) {
+        record = record::read(memory, record.next)?;
     }
-    None
+    Some(record.tool)
 }

@@ -1,102 +1,125 @@
 //! How one tool lies in a catalog's memory.
 //!
 //! ```text
-//! head | name | params | slots | keys | text     a tool with annotations
-//! head | name                                    a tool without
+//! head | name | params | tree     a tool with annotations
+//! head | name                     a tool without
 //! ```
 //!
-//! The slots, keys and text are the [`KeyTree`] of its `arguments`. In that tree, bit `n` of a
-//! key's sets stands for the `n`th param.
+//! The [`KeyTree`] is that of its `arguments`. The tree's text also has the names of the headers.
 
 use arrayvec::ArrayVec;
-use bytemuck::{Pod, Zeroable};
 
-use super::{Definition, Link, ParamTypes};
+use super::{Definition, Hints, Link, ParamTypes};
+use crate::field::Field;
 use crate::header::PARAM_PREFIX;
-use crate::json::{Key, KeyId, KeyTree, KeyTreeBuilder, ROOT, Slots, Span, look_alike_capacity};
+use crate::json::{GRAFT, KeyTree, KeyTreeBuilder, Slot, Span};
 use crate::limits::MAX_PATH_LEN;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, packed)]
-pub struct Head {
-    /// The next record in this bucket.
+type Head = [u8; 12];
+
+/// The next record in this bucket.
+const NEXT: Field<0, 4> = Field;
+const NAME_LEN: Field<4, 4> = Field;
+const KEYS: Field<8, 2> = Field;
+const PARAMS: Field<10, 1> = Field;
+const FLAGS: Field<11, 1> = Field;
+
+const LISTED: usize = 1;
+const BLOCKED: usize = 2;
+const READ_ONLY: usize = 4;
+const HARMLESS: usize = 8;
+
+type StoredParam = [u8; 12];
+
+/// From the end of the name.
+const HEADER: Field<0, 4> = Field;
+const HEADER_LEN: Field<4, 4> = Field;
+const SLOT: Field<8, 2> = Field;
+const TYPES: Field<10, 1> = Field;
+const IS_DERIVED: Field<11, 1> = Field;
+
+pub struct Record<'m> {
     pub next: Link,
-    pub name_len: u32,
-    keys: u32,
-    text_len: u32,
-    params: u8,
-    blocked: u8,
+    pub name: &'m [u8],
+    pub tool: Tool<'m>,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, packed)]
-struct Param {
-    header: Span,
-    types: u8,
-}
-
-/// A tool of a catalog.
+/// What a catalog has for the calls of one name.
 #[derive(Clone, Copy)]
 pub struct Tool<'m> {
-    pub arguments: KeyTree<'m>,
-    params: &'m [Param],
-    pub blocked: bool,
+    head: &'m Head,
+    /// All that follows the name.
+    rest: &'m [u8],
+}
+
+/// An annotated argument.
+#[derive(Clone, Copy)]
+pub struct Param<'m> {
+    /// The full name of its header.
+    pub header: &'m [u8],
+    pub slot: Slot,
+    pub types: ParamTypes,
+    pub is_derived: bool,
 }
 
 #[inline]
-pub fn split_head(record: &[u8]) -> Option<(&Head, &[u8])> {
-    let (head, rest) = record.split_first_chunk::<{ size_of::<Head>() }>()?;
-    Some((bytemuck::must_cast_ref(head), rest))
+pub fn read(memory: &[u8], link: Link) -> Option<Record<'_>> {
+    let start = Some(u32::from_le_bytes(link) as usize).filter(|&start| start > 0)?;
+    let (head, rest) = memory.get(start..)?.split_first_chunk()?;
+    let (name, rest) = rest.split_at_checked(NAME_LEN.get(head))?;
+    Some(Record { next: (NEXT.get(head) as u32).to_le_bytes(), name, tool: Tool { head, rest } })
 }
 
 impl<'m> Tool<'m> {
-    pub const UNANNOTATED: Self = Self { arguments: KeyTree::EMPTY, params: &[], blocked: false };
+    pub const UNKNOWN: Self = Self { head: &[0; _], rest: &[] };
 
-    /// Reads what follows a record's name.
-    #[inline]
-    pub fn read(head: &Head, mut rest: &'m [u8]) -> Option<Self> {
-        if head.params == 0 {
-            return Some(Self { blocked: head.blocked != 0, ..Self::UNANNOTATED });
-        }
-        let params = take(&mut rest, head.params.into())?;
-        let slots = take(&mut rest, 1)?.first()?;
-        let keys = take(&mut rest, head.keys as usize)?;
-        let text = take(&mut rest, head.text_len as usize)?;
-        Some(Self { arguments: KeyTree { slots, keys, text }, params, blocked: false })
+    /// Whether both come from one record.
+    pub fn is(self, other: Self) -> bool {
+        core::ptr::eq(self.head, other.head)
     }
 
     #[inline]
-    pub fn param_count(&self) -> usize {
-        self.params.len()
-    }
-
-    /// The full name of a param's header.
-    #[inline]
-    pub fn header(&self, param: usize) -> &'m [u8] {
-        self.params.get(param).map_or(&[], |param| self.arguments.text(param.header))
+    pub fn is_listed(self) -> bool {
+        FLAGS.get(self.head) & LISTED != 0
     }
 
     #[inline]
-    pub fn headers(self) -> impl Iterator<Item = &'m [u8]> {
-        (0..self.param_count()).map(move |param| self.header(param))
+    pub fn is_blocked(self) -> bool {
+        FLAGS.get(self.head) & BLOCKED != 0
     }
 
     #[inline]
-    pub fn types(&self, param: usize) -> ParamTypes {
-        self.params.get(param).map_or(ParamTypes::NONE, |param| ParamTypes(param.types))
+    pub fn hints(self) -> Hints {
+        let flags = FLAGS.get(self.head);
+        Hints { read_only: flags & READ_ONLY != 0, destructive: flags & HARMLESS == 0 }
     }
-}
 
-/// Room for a tool's tree. A key that paths share counts once where they follow each other.
-fn keys_and_text_len(tool: &Definition<'_>) -> (usize, usize) {
-    let keys = || tool.branches().flat_map(|(_, keys)| keys);
-    let headers =
-        tool.annotations.iter().map(|annotation| PARAM_PREFIX.len() + annotation.token.len());
-    let text_len = keys()
-        .map(|key| key.len() + look_alike_capacity(key))
-        .chain(headers)
-        .fold(0, usize::saturating_add);
-    (1 + keys().count(), text_len)
+    #[inline]
+    pub fn param_count(self) -> usize {
+        PARAMS.get(self.head)
+    }
+
+    #[inline]
+    pub fn param(self, index: usize) -> Option<Param<'m>> {
+        let stored: &StoredParam = self.rest.as_chunks().0.get(index)?;
+        Some(Param {
+            header: Span::new(HEADER.get(stored), HEADER_LEN.get(stored)).of(self.rest),
+            slot: SLOT.get(stored),
+            types: ParamTypes(TYPES.get(stored) as u8),
+            is_derived: IS_DERIVED.get(stored) != 0,
+        })
+    }
+
+    #[inline]
+    pub fn params(self) -> impl Iterator<Item = Param<'m>> {
+        (0..self.param_count()).map_while(move |index| self.param(index))
+    }
+
+    #[inline]
+    pub fn arguments(self) -> KeyTree<'m> {
+        let tree = self.rest.get(self.param_count() * size_of::<StoredParam>()..);
+        tree.and_then(|tree| KeyTree::read(tree, KEYS.get(self.head))).unwrap_or(KeyTree::EMPTY)
+    }
 }
 
 pub fn len(tool: &Definition<'_>) -> usize {
@@ -104,63 +127,61 @@ pub fn len(tool: &Definition<'_>) -> usize {
     if tool.annotations.is_empty() {
         return bare;
     }
-    let (keys, text_len) = keys_and_text_len(tool);
-    let tables =
-        tool.annotations.len() * size_of::<Param>() + size_of::<Slots>() + keys * size_of::<Key>();
-    text_len.saturating_add(bare + tables)
+    let params = tool.annotations.iter();
+    let params =
+        params.map(|param| size_of::<StoredParam>() + PARAM_PREFIX.len() + param.token.len());
+    let tables = KeyTreeBuilder::text_offset(tool.keys().count());
+    params
+        .chain(tool.keys().map(KeyTreeBuilder::text_len))
+        .fold(bare + tables, usize::saturating_add)
 }
 
-/// Writes a valid definition into [`len`] zeroed bytes.
-pub fn write(tool: &Definition<'_>, next: Link, mut record: &mut [u8]) -> Option<()> {
-    let (keys, text_len) = keys_and_text_len(tool);
-    *take_mut(&mut record, 1)?.first_mut()? = Head {
-        next,
-        name_len: tool.name.len().try_into().ok()?,
-        keys: keys.try_into().ok()?,
-        text_len: text_len.try_into().ok()?,
-        params: tool.annotations.len().try_into().ok()?,
-        blocked: tool.blocked.into(),
-    };
-    record.split_off_mut(..tool.name.len())?.copy_from_slice(tool.name.as_bytes());
-    if tool.annotations.is_empty() {
-        return Some(());
-    }
-
-    let params = take_mut::<Param>(&mut record, tool.annotations.len())?;
-    let slots = take_mut(&mut record, 1)?.first_mut()?;
-    let mut tree = KeyTreeBuilder::new(slots, take_mut(&mut record, keys)?, record);
-    for (annotation, param) in tool.annotations.iter().zip(params) {
-        let header = tree.push_text(PARAM_PREFIX.chars().chain(annotation.token.chars()))?;
-        *param = Param { header, types: annotation.types.0 };
-    }
-    write_keys(tool, &mut tree)
+/// Writes a valid definition into [`len`] bytes.
+pub fn write(tool: &Definition<'_>, next: Link, record: &mut [u8]) -> Option<()> {
+    u32::try_from(record.len()).ok()?;
+    let keys = if tool.annotations.is_empty() { 0 } else { tool.keys().count() };
+    let flags = [
+        (LISTED, tool.is_listed),
+        (BLOCKED, tool.blocked),
+        (READ_ONLY, tool.hints.read_only),
+        (HARMLESS, !tool.hints.destructive),
+    ];
+    let (head, rest): (&mut Head, _) = record.split_first_chunk_mut()?;
+    NEXT.set(head, u32::from_le_bytes(next) as usize);
+    NAME_LEN.set(head, tool.name.len());
+    KEYS.set(head, keys);
+    PARAMS.set(head, tool.annotations.len());
+    FLAGS.set(head, flags.iter().map(|&(flag, is_set)| flag * usize::from(is_set)).sum());
+    let (name, rest) = rest.split_at_mut_checked(tool.name.len())?;
+    name.copy_from_slice(tool.name.as_bytes());
+    if keys == 0 { Some(()) } else { write_params(tool, keys, rest) }
 }
 
-/// The twins come last, so that the keys which decide have the lowest ids.
-fn write_keys(tool: &Definition<'_>, tree: &mut KeyTreeBuilder<'_>) -> Option<()> {
-    let mut path = ArrayVec::<KeyId, { 1 + MAX_PATH_LEN }>::new();
-    path.try_push(ROOT).ok()?;
-    for (index, (shared, names)) in tool.branches().enumerate() {
-        path.truncate(1 + shared);
+/// The twins come last, so that the keys which decide have the lowest slots.
+fn write_params(tool: &Definition<'_>, keys: usize, memory: &mut [u8]) -> Option<()> {
+    let params_len = tool.annotations.len() * size_of::<StoredParam>();
+    let (params, tree) = memory.split_at_mut_checked(params_len)?;
+    let text_start = params_len + KeyTreeBuilder::text_offset(keys);
+    let mut tree = KeyTreeBuilder::new(GRAFT, keys, tree)?;
+    let mut params = tool.annotations.iter().zip(params.as_chunks_mut().0);
+    let mut path = ArrayVec::<Slot, MAX_PATH_LEN>::new();
+    for (shared, names) in tool.branches() {
+        let param: Option<(_, &mut StoredParam)> = params.next();
+        path.truncate(shared);
         for name in names {
-            path.try_push(tree.insert(*path.last()?, name)?).ok()?;
+            let parent = path.last().copied().unwrap_or(GRAFT);
+            let slot =
+                if param.is_some() { tree.watch(parent, name) } else { tree.allow(parent, name) };
+            path.try_push(slot?).ok()?;
         }
-        if index < tool.annotations.len() {
-            let (&own, above) = path.split_last()?;
-            tree.key_mut(own)?.own = 1 << index;
-            for &key in above {
-                tree.key_mut(key)?.below |= 1 << index;
-            }
+        if let Some((annotation, param)) = param {
+            let header = tree.push_text(PARAM_PREFIX.chars().chain(annotation.token.chars()))?;
+            HEADER.set(param, text_start + header.start as usize);
+            HEADER_LEN.set(param, header.len as usize);
+            SLOT.set(param, *path.last()?);
+            TYPES.set(param, annotation.types.0.into());
+            IS_DERIVED.set(param, annotation.is_derived.into());
         }
     }
     Some(())
-}
-
-#[inline]
-fn take<'m, T: Pod>(bytes: &mut &'m [u8], count: usize) -> Option<&'m [T]> {
-    bytemuck::try_cast_slice(bytes.split_off(..count.checked_mul(size_of::<T>())?)?).ok()
-}
-
-fn take_mut<'m, T: Pod>(bytes: &mut &'m mut [u8], count: usize) -> Option<&'m mut [T]> {
-    bytemuck::try_cast_slice_mut(bytes.split_off_mut(..count.checked_mul(size_of::<T>())?)?).ok()
 }

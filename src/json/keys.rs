@@ -1,173 +1,264 @@
-//! The keys worth finding: a tree of member names, stored as a small hash table.
+//! The keys to watch: a tree of member names, stored as a hash table in plain bytes.
 //!
-//! A key and its look-alikes share a signature, so one look-up finds either. The tree is plain
-//! data without pointers, which lets it live in any memory.
+//! ```text
+//! buckets | keys | text
+//! ```
+//!
+//! A key is hashed in its [folded](super::fold) form, so one look-up finds it or its look-alike.
 
-use bytemuck::{Pod, Zeroable};
+use fearless_simd::{prelude::*, u8x64};
 
 use super::fold::fold;
+use super::found::{GRAFT, Slot, Span, UNWATCHED};
+use crate::field::Field;
 use crate::words;
 
-/// An index into a tree's keys.
-pub type KeyId = u16;
+/// The index of the first key in each hash chain. An index past the last key ends a chain.
+type Buckets = [[u8; 2]; 32];
 
-/// The object that a tree describes. It is no one's child, so it also ends a chain of keys.
-pub const ROOT: KeyId = 0;
+/// Starts with a copy of a short ASCII name and its closing quote, for one vector comparison.
+type Key = [u8; 64];
 
-/// The first key of each hash chain.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Slots([[u8; 2]; 64]);
+const COPY_LEN: usize = 40;
+const NAME: Field<40, 4> = Field;
+const NAME_LEN: Field<44, 4> = Field;
+const FOLDED: Field<48, 4> = Field;
+const FOLDED_LEN: Field<52, 4> = Field;
+const PARENT: Field<56, 2> = Field;
+const NEXT: Field<58, 2> = Field;
+const SLOT: Field<60, 2> = Field;
+const INSIDE: Field<62, 2> = Field;
 
-/// A range of a tree's text.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, packed)]
-pub struct Span {
-    start: u32,
-    len: u32,
+/// Where a member's value goes.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub slot: u16,
+    /// The same slot if the tree has keys under it, or else `UNWATCHED`.
+    pub inside: u16,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, packed)]
-pub struct Key {
-    signature: u32,
-    parent: KeyId,
-    next: KeyId,
-    spelled: Span,
-    folded: Span,
-    /// Two sets of bits for the tree's owner: what this key's value is, and what lies below it.
-    pub own: u32,
-    pub below: u32,
+impl Member {
+    pub const UNWATCHED: Self = Self::new(UNWATCHED, UNWATCHED);
+
+    pub const fn new(slot: Slot, inside: Slot) -> Self {
+        Self { slot: slot as u16, inside: inside as u16 }
+    }
+
+    #[inline]
+    fn of(key: &Key) -> Self {
+        Self::new(SLOT.get(key), INSIDE.get(key))
+    }
+}
+
+pub enum Match {
+    None,
+    Exact(Member),
+    LookAlike(Slot),
 }
 
 #[derive(Clone, Copy)]
 pub struct KeyTree<'a> {
-    pub slots: &'a Slots,
-    pub keys: &'a [Key],
-    pub text: &'a [u8],
-}
-
-#[derive(Clone, Copy)]
-pub enum Match {
-    Exact(KeyId),
-    LookAlike(KeyId),
+    buckets: &'a Buckets,
+    keys: &'a [Key],
+    text: &'a [u8],
 }
 
 impl<'a> KeyTree<'a> {
-    pub const EMPTY: Self = Self { slots: &Slots([[0; 2]; 64]), keys: &[], text: &[] };
+    pub const EMPTY: Self = Self { buckets: &[[0; 2]; 32], keys: &[], text: &[] };
 
-    /// Looks up a member of `parent`. ASCII letters in `folded` may be of either case.
+    /// The tree that a [`KeyTreeBuilder`] with room for this many keys wrote at the start of `bytes`.
+    #[inline]
+    pub fn read(bytes: &'a [u8], keys: usize) -> Option<Self> {
+        let (buckets, rest) = bytes.split_at_checked(size_of::<Buckets>())?;
+        let (keys, text) = rest.split_at_checked(keys * size_of::<Key>())?;
+        Some(Self { buckets: buckets.as_chunks().0.first_chunk()?, keys: keys.as_chunks().0, text })
+    }
+
+    /// The most slots that its keys take.
+    #[inline]
+    pub fn slots(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// The parent and the name of a watched key.
+    #[inline]
+    pub fn key(&self, slot: Slot) -> Option<(Slot, &'a [u8])> {
+        let index = slot.wrapping_sub(SLOT.get(self.keys.first()?));
+        // The graft has the last key, and a slot that may be further on.
+        let key = self.keys.get(index).or(self.keys.last()).filter(|key| SLOT.get(key) == slot)?;
+        Some((PARENT.get(key), self.name(key)))
+    }
+
+    /// Looks up a member of `parent`, whose `name` is `None` if it can equal no key. ASCII letters
+    /// in `folded` may be of either case.
     ///
     /// An exact match wins over a look-alike, and an earlier look-alike over a later one.
-    #[inline(always)]
-    pub fn find(&self, parent: KeyId, spelled: Option<&[u8]>, folded: &[u8]) -> Option<Match> {
-        let signature = signature(folded);
-        let mut id = KeyId::from_ne_bytes(self.slots.0[slot(parent, signature)]);
-        let mut found = None;
-        while id != ROOT {
-            let key = self.key(id)?;
-            if key.signature == signature && key.parent == parent {
-                if let Some(spelled) = spelled
-                    && words::equal(spelled, self.text(key.spelled))
-                {
-                    return Some(Match::Exact(id));
-                }
-                if folded.eq_ignore_ascii_case(self.text(key.folded)) {
-                    found = Some(Match::LookAlike(id));
-                }
+    #[inline]
+    pub(super) fn find(&self, parent: Slot, name: Option<&[u8]>, folded: &[u8]) -> Match {
+        let mut found = Match::None;
+        for key in self.candidates(parent, ends(folded), folded.len()) {
+            if name.is_some_and(|name| words::equal(name, self.name(key))) {
+                return Match::Exact(Member::of(key));
             }
-            id = key.next;
+            let known = Span::new(FOLDED.get(key), folded.len()).of(self.text);
+            if folded.eq_ignore_ascii_case(known) {
+                found = Match::LookAlike(SLOT.get(key));
+            }
         }
         found
     }
 
+    /// A short cut for a name of `len` plain bytes at the start of `text`. Returns `None` if only
+    /// [`find`](Self::find) can tell.
     #[inline(always)]
-    pub fn key(&self, id: KeyId) -> Option<&'a Key> {
-        self.keys.get(usize::from(id))
+    pub(super) fn find_plain<S: Simd>(
+        &self,
+        parent: Slot,
+        text: u8x64<S>,
+        ends: [u8; 2],
+        len: usize,
+    ) -> Option<Member> {
+        let mut found = Some(Member::UNWATCHED);
+        for key in self.candidates(parent, ends, len) {
+            let equal = text.simd_eq(u8x64::load_array_ref(text.simd, key)).to_bitmask();
+            if equal.trailing_ones() as usize > len {
+                return Some(Member::of(key));
+            }
+            found = None;
+        }
+        found
     }
 
-    pub fn name(&self, id: KeyId) -> &'a [u8] {
-        self.key(id).map_or(&[], |key| self.text(key.spelled))
-    }
-
-    /// The names of the keys that lead from the root to `id`.
-    pub fn path(self, id: KeyId) -> impl Iterator<Item = &'a [u8]> {
-        let upwards = core::iter::successors(Some(id), move |&id| Some(self.key(id)?.parent))
-            .take_while(|&id| id != ROOT);
-        let depth = upwards.clone().count();
-        (0..depth).rev().filter_map(move |up| upwards.clone().nth(up)).map(move |id| self.name(id))
-    }
-
+    /// The keys under `parent` that may fold to `len` bytes with these ends, the latest first.
     #[inline(always)]
-    pub fn text(&self, span: Span) -> &'a [u8] {
-        let start = span.start as usize;
-        self.text.get(start..start.wrapping_add(span.len as usize)).unwrap_or_default()
+    fn candidates(&self, parent: Slot, ends: [u8; 2], len: usize) -> impl Iterator<Item = &'a Key> {
+        let keys = self.keys;
+        let mut index = u16::from_le_bytes(self.buckets[bucket(parent, ends, len)]).into();
+        core::iter::from_fn(move || {
+            loop {
+                let key: &Key = keys.get::<usize>(index)?;
+                index = NEXT.get(key);
+                if FOLDED_LEN.get(key) == len && PARENT.get(key) == parent {
+                    return Some(key);
+                }
+            }
+        })
+    }
+
+    #[inline]
+    fn name(&self, key: &Key) -> &'a [u8] {
+        Span::new(NAME.get(key), NAME_LEN.get(key)).of(self.text)
     }
 }
 
-/// A folded key's length and three of its bytes, less the bit that tells ASCII cases apart.
-#[inline(always)]
-fn signature(key: &[u8]) -> u32 {
-    let (Some(&first), Some(&middle), Some(&last)) =
-        (key.first(), key.get(key.len() / 2), key.last())
-    else {
-        return 0;
-    };
-    u32::from_le_bytes([key.len() as u8, first, middle, last]) | 0x2020_2000
+/// The first and the last byte. For an empty name they are its quotes, as in the text.
+#[inline]
+fn ends(name: &[u8]) -> [u8; 2] {
+    [name.first(), name.last()].map(|end| end.copied().unwrap_or(b'"'))
 }
 
-#[inline(always)]
-fn slot(parent: KeyId, signature: u32) -> usize {
-    const GOLDEN_RATIO: u32 = 0x9e37_79b9;
-    (signature.wrapping_add(parent.into()).wrapping_mul(GOLDEN_RATIO) >> 26) as usize
+/// Bit 5, which tells the cases of an ASCII letter apart, has no part in the result.
+#[inline]
+fn bucket(parent: Slot, [first, last]: [u8; 2], len: usize) -> usize {
+    (usize::from(first) + len + 2 * (usize::from(last) + parent)) % 32
 }
 
-/// Fills zeroed memory with a tree. Its methods return `None` when that memory runs out.
+/// Writes a tree. Its methods return `None` when the memory runs out.
 pub struct KeyTreeBuilder<'a> {
-    slots: &'a mut Slots,
+    root: Slot,
+    buckets: &'a mut Buckets,
     keys: &'a mut [Key],
     text: &'a mut [u8],
-    last_key: KeyId,
-    text_len: u32,
+    key_count: usize,
+    text_len: usize,
 }
 
 impl<'a> KeyTreeBuilder<'a> {
-    pub fn new(slots: &'a mut Slots, keys: &'a mut [Key], text: &'a mut [u8]) -> Self {
-        Self { slots, keys, text, last_key: ROOT, text_len: 0 }
+    /// The bytes before the text, in a tree with room for this many keys.
+    pub const fn text_offset(keys: usize) -> usize {
+        size_of::<Buckets>() + keys * size_of::<Key>()
     }
 
-    /// Adds a member to `parent`, unless it is there. Ids count up from [`ROOT`].
-    pub fn insert(&mut self, parent: KeyId, name: &str) -> Option<KeyId> {
+    /// The bytes that a key adds to the text.
+    pub fn text_len(name: &str) -> usize {
+        name.len() + if folds_by_case(name) { 0 } else { fold(name).map(char::len_utf8).sum() }
+    }
+
+    /// Starts a tree with room for this many keys. Their slots count up from `root`.
+    pub fn new(root: Slot, keys: usize, memory: &'a mut [u8]) -> Option<Self> {
+        let (buckets, rest) = memory.split_at_mut_checked(size_of::<Buckets>())?;
+        let (keys, text) = rest.split_at_mut_checked(keys * size_of::<Key>())?;
+        buckets.fill(u8::MAX);
+        keys.fill(0);
+        let (buckets, keys) =
+            (buckets.as_chunks_mut().0.first_chunk_mut()?, keys.as_chunks_mut().0);
+        Some(Self { root, buckets, keys, text, key_count: 0, text_len: 0 })
+    }
+
+    /// Watches a member of `parent`, unless that is watched already. Returns its slot.
+    pub fn watch(&mut self, parent: Slot, name: &str) -> Option<Slot> {
+        self.open(parent);
+        self.insert(parent, name, self.root + 1 + self.key_count)
+    }
+
+    /// Watches the member of `parent` whose own members come from another tree. It must come last.
+    pub fn watch_graft(&mut self, parent: Slot, name: &str) -> Option<Slot> {
+        self.insert(parent, name, GRAFT).inspect(|&slot| self.open(slot))
+    }
+
+    /// Watches the members of a key's value.
+    fn open(&mut self, slot: Slot) {
+        if let Some(key) = self.keys.iter_mut().find(|key| SLOT.get(key) == slot) {
+            INSIDE.set(key, slot);
+        }
+    }
+
+    /// Lets a member of `parent` pass although it looks like a watched one, and returns its slot if
+    /// it is watched itself. All keys to watch must have been added.
+    pub fn allow(&mut self, parent: Slot, name: &str) -> Option<Slot> {
+        if parent == UNWATCHED { Some(UNWATCHED) } else { self.insert(parent, name, UNWATCHED) }
+    }
+
+    fn insert(&mut self, parent: Slot, name: &str, slot: Slot) -> Option<Slot> {
         let text_len = self.text_len;
-        let (spelled, folded) = (self.push_text(name.chars())?, self.push_text(fold(name))?);
-        let tree = KeyTree { slots: self.slots, keys: self.keys, text: self.text };
-        if let Some(Match::Exact(id)) = tree.find(parent, Some(name.as_bytes()), tree.text(folded))
+        let spelled = self.push_text(name.chars())?;
+        let folded = if folds_by_case(name) { spelled } else { self.push_text(fold(name))? };
+        let tree = KeyTree { buckets: self.buckets, keys: self.keys, text: self.text };
+        if let Match::Exact(known) = tree.find(parent, Some(name.as_bytes()), folded.of(tree.text))
         {
             self.text_len = text_len;
-            return Some(id);
+            return Some(known.slot.into());
         }
-        let signature = signature(tree.text(folded));
-        let id = self.last_key.checked_add(1)?;
-        let head = &mut self.slots.0[slot(parent, signature)];
-        let next = KeyId::from_ne_bytes(*head);
-        *self.keys.get_mut(usize::from(id))? =
-            Key { signature, parent, next, spelled, folded, own: 0, below: 0 };
-        (*head, self.last_key) = (id.to_ne_bytes(), id);
-        Some(id)
-    }
-
-    pub fn key_mut(&mut self, id: KeyId) -> Option<&mut Key> {
-        self.keys.get_mut(usize::from(id))
+        let len = folded.len as usize;
+        let first = &mut self.buckets[bucket(parent, ends(folded.of(self.text)), len)];
+        let key = self.keys.get_mut(self.key_count)?;
+        if folds_by_case(name) && name.len() < COPY_LEN {
+            key.iter_mut().zip(name.bytes().chain([b'"'])).for_each(|(copy, byte)| *copy = byte);
+        }
+        NAME.set(key, spelled.start as usize);
+        NAME_LEN.set(key, name.len());
+        FOLDED.set(key, folded.start as usize);
+        FOLDED_LEN.set(key, len);
+        PARENT.set(key, parent);
+        NEXT.set(key, u16::from_le_bytes(*first).into());
+        SLOT.set(key, slot);
+        *first = u16::try_from(self.key_count).ok()?.to_le_bytes();
+        self.key_count += 1;
+        Some(slot)
     }
 
     pub fn push_text(&mut self, text: impl Iterator<Item = char>) -> Option<Span> {
         let start = self.text_len;
         for character in text {
-            for byte in character.encode_utf8(&mut [0; 4]).bytes() {
-                *self.text.get_mut(self.text_len as usize)? = byte;
-                self.text_len = self.text_len.checked_add(1)?;
-            }
+            let free = self.text.get_mut(self.text_len..self.text_len + character.len_utf8())?;
+            self.text_len += character.encode_utf8(free).len();
         }
-        Some(Span { start, len: self.text_len - start })
+        u32::try_from(self.text_len).ok()?;
+        Some(Span::new(start, self.text_len - start))
     }
+}
+
+/// Whether folding changes no more than the case of ASCII letters.
+fn folds_by_case(name: &str) -> bool {
+    name.is_ascii() && !name.contains('\0')
 }

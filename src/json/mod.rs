@@ -1,65 +1,77 @@
-//! A streaming JSON scanner that validates all of a text and reports chosen members of it.
+//! Validates a JSON text as it streams by, and finds the values of chosen keys in it.
 //!
-//! It knows nothing of MCP. After a [`cursor`] has taken the simple tokens at its start, the text
-//! is cut into blocks, whatever chunks it came in, and each block goes through the same stages:
+//! # The reader
 //!
-//! 1. [`planes`] turns the bytes into [`mask`]s, one bit a byte.
-//! 2. [`validator`] checks [`strings`], [`scalars`], [`nesting`] and [`grammar`] by arithmetic on
-//!    those masks, and [`utf8`] by table look-ups. Only brackets are visited one by one.
-//! 3. [`walker`] finds the keys of the few objects that a [`Watcher`] cares for in a [`KeyTree`].
+//! One [`Reader`] is the whole parser. It alone sees keys, notes values and names errors. It is a
+//! state machine that can stop after any byte, so a chunk may end anywhere.
+//!
+//! The caller names the keys to watch in a [`KeyTree`], which gives each a slot. When the reader
+//! meets a watched key, it notes in that slot of [`Found`] what kind the value is and where its
+//! text lies. It compares nothing and calls no one back.
+//!
+//! ```text
+//! tree    id → slot 2, params → slot 3, params.name → slot 4
+//! text    {"id":17,"params":{"name":"ping","rows":[1,2,3]}}
+//! found   2: the number 17    3: an object    4: the string ping
+//! ```
+//!
+//! # The window
+//!
+//! The reader copies the text into a [`window`], a few hundred bytes at a time. The same pass sets
+//! a bit for each byte that a plain string cannot hold, so the end of a short string is one count
+//! of zeros away:
+//!
+//! ```text
+//! text    {"id":17,"name":"a\n"}
+//! stops   .1..1....1....1.1.1.1.
+//! ```
+//!
+//! A NUL follows the copy. No token can take it, so the reader's loop needs no test for the end.
+//! Most messages fit one window, where their values then stay.
+//!
+//! # The accelerators
+//!
+//! A string or a scalar is defined a byte at a time, in [`string`] and [`scalar`]. Three
+//! accelerators in [`skip`] save most of those steps:
+//!
+//! | Accelerator | Skips                                                    | In steps of |
+//! |-------------|----------------------------------------------------------|-------------|
+//! | Tokens      | A plain string or a scalar that is whole in the window   | One token   |
+//! | Text        | The inside of any other string that is not watched       | 64 bytes    |
+//! | Blocks      | From comma to comma, within a value that is not watched  | 256 bytes   |
+//!
+//! An accelerator only skips text that it has proved valid, and leaves all else to the reader. So
+//! it need not know where an error is, it cannot hide a key, and the reader gives the same answers
+//! without it. The tests check that by turning each one off.
 
-mod cursor;
+mod draft;
 mod fold;
-mod grammar;
+mod found;
 mod keys;
-mod mask;
-mod nesting;
-mod outline;
-mod planes;
-mod scalars;
-mod scanner;
-mod strings;
-mod text;
-mod token;
-mod utf8;
-mod validator;
-mod walker;
-mod watcher;
+mod position;
+mod reader;
+mod scalar;
+mod skip;
+mod string;
+mod structure;
+mod window;
 
-use fearless_simd::{prelude::*, u8x64};
-
-pub(crate) use cursor::Cursor;
-pub(crate) use fold::{fold, look_alike_capacity};
-pub(crate) use keys::{Key, KeyId, KeyTree, KeyTreeBuilder, ROOT, Slots, Span};
-pub(crate) use scanner::Scanner;
-pub(crate) use text::{Meaning, Piece};
-pub(crate) use token::Kind;
-pub(crate) use watcher::{Interest, Place, Watcher, look_up};
+pub use fold::{LOOK_ALIKE_FACTOR, fold};
+pub use found::{Found, GRAFT, KeyFlaw, Kind, Slot, Span, TOP, Values};
+pub use keys::{KeyTree, KeyTreeBuilder};
+pub use reader::{Limits, Reader};
 
 const _: () = assert!(cfg!(target_endian = "little"), "masks are read as little-endian words");
 
-/// The bytes validated in one step: as many as a 256-bit vector has bits.
-const BLOCK: usize = 256;
-
-/// The bytes after a block that are always at hand, so that a short token or an escape which
-/// starts in the block can be read whole.
-const LOOKAHEAD: usize = 64;
-
-type Block = [u8; BLOCK];
-type Window = [u8; BLOCK + LOOKAHEAD];
-
-/// An error, and its offset in a block.
-type Flaw = (ErrorKind, usize);
-
-/// Why a text was refused, and the offset of the first byte that shows it.
+/// Why a text is not JSON, and the offset of the first byte that shows it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Error {
+pub struct Error {
     pub kind: ErrorKind,
     pub offset: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ErrorKind {
+pub enum ErrorKind {
     Utf8,
     String,
     Syntax,
@@ -67,18 +79,8 @@ pub(crate) enum ErrorKind {
     CutShort,
 }
 
-/// The 64 bytes from `at`, which is a constant once loops are unrolled.
-#[inline(always)]
-fn load<S: Simd, const LEN: usize>(simd: S, bytes: &[u8; LEN], at: usize) -> u8x64<S> {
-    debug_assert!(at <= LEN - 64);
-    // Where a loop stays rolled, the bound still leaves no path to a panic.
-    let at = at.min(LEN - 64);
-    u8x64::from_slice(simd, &bytes[at..at + 64])
-}
-
-/// The block that `text` starts with and what follows it, if its whole window is there.
-#[inline(always)]
-fn next_block(text: &[u8]) -> Option<(&Window, &Block, &[u8])> {
-    let (block, after) = text.split_first_chunk()?;
-    Some((text.first_chunk()?, block, after))
+impl ErrorKind {
+    fn at(self, offset: usize) -> Error {
+        Error { kind: self, offset: offset as u64 }
+    }
 }

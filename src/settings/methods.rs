@@ -26,13 +26,15 @@ pub struct NamedMethod {
 
 #[derive(Clone, Debug)]
 pub struct NamedMethods {
+    /// A Bloom filter of the methods, which spares most others the search.
+    signatures: u64,
     methods: ArrayVec<NamedMethod, 64>,
     fields: ArrayVec<ArrayString<MAX_NAME_LEN>, MAX_FIELDS>,
 }
 
 impl Default for NamedMethods {
     fn default() -> Self {
-        let mut table = Self { methods: ArrayVec::new(), fields: ArrayVec::new() };
+        let mut table = Self { signatures: 0, methods: ArrayVec::new(), fields: ArrayVec::new() };
         for (method, field, legacy_only) in [
             ("tools/call", "name", false),
             ("prompts/get", "name", false),
@@ -52,12 +54,12 @@ impl Default for NamedMethods {
 }
 
 impl NamedMethods {
-    #[inline(always)]
+    #[inline]
     pub fn find(&self, method: &[u8]) -> Option<&NamedMethod> {
-        self.methods.iter().find(
-            #[inline(always)]
-            |row| words::equal(row.method.as_bytes(), method),
-        )
+        if self.signatures & signature(method) == 0 {
+            return None;
+        }
+        self.methods.iter().find(|row| words::equal(row.method.as_bytes(), method))
     }
 
     /// The different name fields. The first is that of `tools/call`.
@@ -92,6 +94,7 @@ impl NamedMethods {
                 let row =
                     NamedMethod { method, field, legacy_only, calls_tool: self.methods.is_empty() };
                 self.methods.try_push(row).map_err(|_| LIMITS)?;
+                self.signatures |= signature(method.as_bytes());
             }
         }
         Ok(())
@@ -109,6 +112,12 @@ impl NamedMethods {
         self.fields.try_push(checked(field)?).map_err(|_| LIMITS)?;
         Ok(self.fields.len() as u8 - 1)
     }
+}
+
+#[inline]
+fn signature(method: &[u8]) -> u64 {
+    let last_two = method.last_chunk().map_or(0, |&[a, b]| usize::from(a) + 2 * usize::from(b));
+    1 << ((method.len() + last_two) % 64)
 }
 
 fn checked(name: &str) -> Result<ArrayString<MAX_NAME_LEN>, SettingError> {

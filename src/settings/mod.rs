@@ -7,7 +7,7 @@ use core::fmt;
 
 pub(crate) use methods::{MAX_FIELDS, MAX_NAME_LEN, NamedMethod, NamedMethods};
 pub use versions::Era;
-pub(crate) use versions::{Versions, is_date, is_legacy};
+pub(crate) use versions::{Versions, is_date};
 
 use crate::{Backend, Catalog};
 
@@ -33,6 +33,17 @@ pub enum UnknownTools {
     Reject,
 }
 
+/// Where the guard stands, as seen from the rules that act on the headers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Placement {
+    /// The rules see the headers after a pass's edits.
+    #[default]
+    BeforeRules,
+    /// An edge has judged the headers as they were sent, so an edit would come too late. A request
+    /// is refused if it needs one, or has an `Mcp-*` header that cannot be verified.
+    AfterRules,
+}
+
 /// All that configures a [`Guard`](crate::Guard), apart from its catalog.
 ///
 /// ```
@@ -48,6 +59,7 @@ pub struct Settings {
     pub(crate) versions: Versions,
     pub(crate) derive: Derive,
     pub(crate) unknown_tools: Option<UnknownTools>,
+    pub(crate) placement: Placement,
     pub(crate) body_limit: u64,
     pub(crate) named_methods: NamedMethods,
     pub(crate) backend: Backend,
@@ -59,6 +71,7 @@ impl Default for Settings {
             versions: Versions::default(),
             derive: Derive::default(),
             unknown_tools: None,
+            placement: Placement::default(),
             body_limit: 16 << 20,
             named_methods: NamedMethods::default(),
             backend: Backend::default(),
@@ -68,8 +81,8 @@ impl Default for Settings {
 
 impl Settings {
     /// The names that [`set`](Self::set) knows.
-    pub const NAMES: [&str; 5] =
-        ["versions", "derive", "unknown_tools", "body_limit", "named_methods"];
+    pub const NAMES: [&str; 6] =
+        ["versions", "derive", "unknown_tools", "placement", "body_limit", "named_methods"];
 
     /// Sets which missing headers are filled in.
     #[must_use]
@@ -81,6 +94,12 @@ impl Settings {
     #[must_use]
     pub fn unknown_tools(self, unknown_tools: UnknownTools) -> Self {
         Self { unknown_tools: Some(unknown_tools), ..self }
+    }
+
+    /// Sets where the guard stands. [`Derive::All`] has no effect after the rules.
+    #[must_use]
+    pub fn placement(self, placement: Placement) -> Self {
+        Self { placement, ..self }
     }
 
     /// Sets the most bytes that a body may have.
@@ -124,7 +143,18 @@ impl Settings {
     /// The name is not one of [`NAMES`](Self::NAMES), or the value does not suit it. The settings
     /// are then unchanged.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), SettingError> {
-        let value = value.trim_ascii();
+        let mut changed = self.clone();
+        changed.parse(name, value.trim_ascii())?;
+        if changed.placement == Placement::AfterRules && changed.derive == Derive::All {
+            return Err(SettingError(
+                "derive cannot be all where placement is after-rules: the rules would not see the derived headers",
+            ));
+        }
+        *self = changed;
+        Ok(())
+    }
+
+    fn parse(&mut self, name: &str, value: &str) -> Result<(), SettingError> {
         match name {
             "versions" => self.versions = Versions::parse(value)?,
             "derive" => {
@@ -139,6 +169,14 @@ impl Settings {
                     choose(value, modes)
                         .ok_or(SettingError("unknown_tools must be pass or reject"))?,
                 );
+            }
+            "placement" => {
+                let places = [
+                    ("before-rules", Placement::BeforeRules),
+                    ("after-rules", Placement::AfterRules),
+                ];
+                self.placement = choose(value, places)
+                    .ok_or(SettingError("placement must be before-rules or after-rules"))?;
             }
             "body_limit" => {
                 self.body_limit = parse_size(value).ok_or(SettingError(

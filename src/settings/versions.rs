@@ -49,6 +49,15 @@ impl Versions {
         self.0.iter().map(ArrayString::as_str)
     }
 
+    /// The era that a version claims. One that is neither accepted nor legacy claims none.
+    pub fn era(&self, version: &[u8]) -> Option<Era> {
+        if self.contains(version) {
+            Some(Era::Modern)
+        } else {
+            is_legacy(version).then_some(Era::Legacy)
+        }
+    }
+
     #[inline]
     pub fn contains(&self, version: &[u8]) -> bool {
         self.iter().any(|known| words::equal(known.as_bytes(), version))
@@ -56,7 +65,7 @@ impl Versions {
 }
 
 /// Whether `version` is a date before the first modern revision.
-pub fn is_legacy(version: &[u8]) -> bool {
+fn is_legacy(version: &[u8]) -> bool {
     is_date(version) && version < FIRST_MODERN.as_bytes()
 }
 

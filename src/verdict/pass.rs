@@ -2,10 +2,10 @@
 
 use core::fmt;
 
-use crate::Era;
-use crate::catalog::Tool;
-use crate::check::{Findings, Mirror, Slot};
+use crate::catalog::{Hints, Tool};
 use crate::header::{METHOD, NAME, VERSION, as_text};
+use crate::json::{Span, Values};
+use crate::settings::Era;
 
 /// A request that may be forwarded, once its [`edits`](Self::edits) are applied.
 ///
@@ -25,25 +25,24 @@ use crate::header::{METHOD, NAME, VERSION, as_text};
 /// ```
 #[derive(Clone, Copy)]
 pub struct Pass<'a> {
-    era: Option<Era>,
-    tool: Tool<'a>,
-    /// The values of `FIXED`.
-    fixed: [Option<&'a [u8]>; 3],
-    /// A line for each of the tool's params, empty if it has no value.
-    params: &'a [u8],
-    /// A bit for each of those values that was not sent just so.
-    changed: u64,
-    /// Whether each of `REMOVABLE` must go.
-    removed: [bool; 5],
+    pub(crate) era: Option<Era>,
+    pub(crate) version: Option<&'a [u8]>,
+    /// Has the text of the spans, and the value of each param in its slot.
+    pub(crate) values: Values<'a>,
+    pub(crate) method: Option<Span>,
+    pub(crate) name: Option<Span>,
+    pub(crate) id: Option<Span>,
+    /// Only a `tools/call` has one.
+    pub(crate) tool: Option<Tool<'a>>,
+    /// A bit for each header to set: the version, the method, the name, then the params.
+    pub(crate) edits: u64,
+    /// A bit for each of `REMOVABLE` that must go.
+    pub(crate) removals: u8,
 }
 
-const FIXED: [&str; 3] = [VERSION, METHOD, NAME];
-
-/// Every request loses this, since nothing that followed a switch of protocols would be checked.
-const UPGRADE: &str = "Upgrade";
-
-/// What a request without a body must lose, since nothing can vouch for it.
-const REMOVABLE: [&str; 5] = [METHOD, NAME, "Mcp_Method", "Mcp_Name", UPGRADE];
+/// Every request loses the first, since nothing that followed a switch of protocols would be
+/// checked. One without a body also loses the rest, since nothing can vouch for them.
+const REMOVABLE: [&str; 5] = ["Upgrade", METHOD, NAME, "Mcp_Method", "Mcp_Name"];
 
 /// A change to make to a request's headers before rules or the server see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,102 +54,135 @@ pub enum Edit<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// The headers of a request that has passed the steps. Fails if its storage is used up.
-    #[inline(always)]
-    pub(crate) fn of_message(
-        findings: &mut Findings<'a>,
-        was_sent: impl Fn(&str) -> bool,
-    ) -> Option<Self> {
-        let named = findings.named_method();
-        let Findings { mirrors, era, tool, arena, .. } = findings;
-        let (version, method) = (mirrors.get(Slot::VERSION), mirrors.get(Slot::METHOD));
-        let name = if named.is_some() { mirrors.get(Slot::NAME) } else { &Mirror::ABSENT };
-        let mut changed = u64::from(version.changed)
-            | u64::from(method.changed) << 1
-            | u64::from(name.changed) << 2;
-
-        let (tool, params) = match named {
-            Some(method) if method.calls_tool => (*tool, mirrors.params()),
-            _ => (Tool::UNANNOTATED, &[][..]),
-        };
-        let mut len = 0;
-        for (index, mirror) in (FIXED.len()..).zip(params) {
-            let value = mirror.canonical().unwrap_or_default();
-            arena.draft(len, value);
-            arena.draft(len + value.len(), b"\n");
-            len += value.len() + 1;
-            changed |= u64::from(mirror.changed) << index;
+    /// A pass that verifies nothing yet.
+    #[inline]
+    pub(crate) fn new(has_upgrade: bool) -> Self {
+        let (values, removals) = (Values::default(), has_upgrade.into());
+        Self {
+            era: None,
+            version: None,
+            values,
+            method: None,
+            name: None,
+            id: None,
+            tool: None,
+            edits: 0,
+            removals,
         }
-        let fixed = [version.canonical(), method.canonical(), name.canonical()];
-        Some(Self {
-            era: *era,
-            tool,
-            fixed,
-            params: arena.take(len)?,
-            changed,
-            removed: [false, false, false, false, was_sent(UPGRADE)],
-        })
     }
 
-    pub(crate) fn without_body(era: Option<Era>, was_sent: impl Fn(&str) -> bool) -> Self {
-        let removed = REMOVABLE.map(was_sent);
-        Self { era, tool: Tool::UNANNOTATED, fixed: [None; 3], params: &[], changed: 0, removed }
+    /// Makes it the pass of a request without a body, whose headers have these `names`.
+    pub(crate) fn lose_unverified(
+        &mut self,
+        era: Option<Era>,
+        names: &dyn Fn(usize) -> Option<&'a [u8]>,
+    ) {
+        self.era = era;
+        for name in (0..).map_while(names) {
+            let index =
+                REMOVABLE.iter().position(|known| name.eq_ignore_ascii_case(known.as_bytes()));
+            self.removals |= index.map_or(0, |index| 1 << index);
+        }
     }
 
     /// The request's era. `OPTIONS` and `HEAD` have none.
+    #[inline]
     pub fn era(&self) -> Option<Era> {
         self.era
     }
 
     /// The version header's value. For a [`Legacy`](Era::Legacy) request it is only a claim.
     pub fn version(&self) -> Option<&'a str> {
-        self.fixed[0].map(as_text)
+        self.version.map(as_text)
     }
 
     /// The verified `Mcp-Method`.
     pub fn method(&self) -> Option<&'a str> {
-        self.fixed[1].map(as_text)
+        self.bytes(self.method).map(as_text)
     }
 
     /// The verified `Mcp-Name`.
     pub fn name(&self) -> Option<&'a str> {
-        self.fixed[2].map(as_text)
+        self.bytes(self.name).map(as_text)
+    }
+
+    /// The verified `Mcp-Name` of a `tools/call`, and of nothing else.
+    pub fn tool(&self) -> Option<&'a str> {
+        self.tool.and_then(|_| self.name())
+    }
+
+    /// The hints of the called tool, which are the defaults unless the catalog has others.
+    #[inline]
+    pub fn hints(&self) -> Option<Hints> {
+        self.tool.map(Tool::hints)
+    }
+
+    /// Whether this is a call of a tool that the catalog has.
+    #[inline]
+    pub fn is_listed(&self) -> bool {
+        self.tool.is_some_and(Tool::is_listed)
+    }
+
+    /// The request's `id` as a JSON token in printable ASCII, which is safe to put in a reply. There
+    /// is none if it is absent or longer than [`MAX_ID_LEN`](crate::limits::MAX_ID_LEN).
+    pub fn id(&self) -> Option<&'a str> {
+        self.bytes(self.id).map(as_text)
     }
 
     /// The name and value of each verified header: `Mcp-Method`, `Mcp-Name`, then `Mcp-Param-*`.
-    pub fn verified(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.headers().skip(1).filter_map(as_texts)
+    pub fn verified(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.verified_bytes().map(|(name, value)| (as_text(name), as_text(value)))
     }
 
     /// The name of each `Mcp-Param-*` that the called tool declares, whether or not it has a value.
-    pub fn declared(&self) -> impl Iterator<Item = &'a str> {
-        self.tool.headers().map(as_text)
+    pub fn declared(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.tool.into_iter().flat_map(Tool::params).map(|param| as_text(param.header))
     }
 
     /// What must change in the request's headers. For most requests, nothing.
     ///
     /// An `Upgrade` header is always removed: it would open a tunnel past the guard.
+    #[inline]
     pub fn edits(&self) -> impl Iterator<Item = Edit<'a>> {
-        let up_to_last_change = self.headers().zip(0..u64::BITS - self.changed.leading_zeros());
-        let changed = up_to_last_change.filter(|(_, index)| self.changed >> index & 1 == 1);
-        let set = changed
-            .filter_map(|(header, _)| as_texts(header))
-            .map(|(name, value)| Edit::Set(name, value));
-        let removed = REMOVABLE.into_iter().zip(self.removed);
-        set.chain(removed.filter_map(|(name, was_sent)| was_sent.then_some(Edit::Remove(name))))
+        let set = bits(self.edits).filter_map(|index| self.header(index));
+        let removed = bits(self.removals.into()).filter_map(|index| REMOVABLE.get(index).copied());
+        set.map(|(name, value)| Edit::Set(as_text(name), as_text(value)))
+            .chain(removed.map(Edit::Remove))
     }
 
-    /// Each header that could have a value, from the version on.
-    fn headers(&self) -> impl Iterator<Item = (&'a [u8], Option<&'a [u8]>)> {
-        let lines = self.params.split(|&byte| byte == b'\n');
-        let params =
-            self.tool.headers().zip(lines.map(|line| Some(line).filter(|line| !line.is_empty())));
-        FIXED.map(str::as_bytes).into_iter().zip(self.fixed).chain(params)
+    #[inline]
+    pub(crate) fn bytes(&self, span: Option<Span>) -> Option<&'a [u8]> {
+        span.map(|span| span.of(self.values.text))
+    }
+
+    #[inline]
+    pub(crate) fn verified_bytes(self) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
+        (1..3 + self.tool.map_or(0, Tool::param_count)).filter_map(move |index| self.header(index))
+    }
+
+    /// The name and value of a header, counted as in `edits`.
+    #[inline]
+    fn header(&self, index: usize) -> Option<(&'a [u8], &'a [u8])> {
+        Some(match index {
+            0 => (VERSION.as_bytes(), self.version?),
+            1 => (METHOD.as_bytes(), self.bytes(self.method)?),
+            2 => (NAME.as_bytes(), self.bytes(self.name)?),
+            _ => {
+                let param = self.tool?.param(index - 3)?;
+                (param.header, self.values.text_of(param.slot)?)
+            }
+        })
     }
 }
 
-fn as_texts<'a>((name, value): (&'a [u8], Option<&'a [u8]>)) -> Option<(&'a str, &'a str)> {
-    value.map(|value| (as_text(name), as_text(value)))
+/// The index of each bit that is set.
+#[inline]
+fn bits(mut set: u64) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let index = core::num::NonZero::new(set)?.trailing_zeros();
+        set &= set - 1;
+        Some(index as usize)
+    })
 }
 
 impl fmt::Debug for Pass<'_> {

@@ -33,12 +33,16 @@ macro_rules! reasons {
                 match self { $(Self::$variant => $advice,)* }
             }
 
-            /// A reply that needs no storage, and its message.
-            pub(super) const fn bare_reply(self) -> (&'static str, &'static str) {
+            /// How a message starts.
+            pub(super) const fn summary(self) -> &'static str {
+                match self { $(Self::$variant => $summary,)* }
+            }
+
+            /// A reply that needs no storage.
+            pub(super) const fn bare_reply(self) -> &'static str {
                 match self {
-                    $(Self::$variant => (
-                        concat!(r#"{"jsonrpc":"2.0","id":null,"error":{"code":"#, $code, r#","message":""#, $summary, r#""}}"#),
-                        $summary,
+                    $(Self::$variant => concat!(
+                        r#"{"jsonrpc":"2.0","id":null,"error":{"code":"#, $code, r#","message":""#, $summary, r#""}}"#
                     ),)*
                 }
             }
@@ -93,6 +97,8 @@ reasons! {
         "Keep a mirrored value within 8 KiB, as it stands in its header."
     ValueNotMirrorable "value_not_mirrorable" 400 -32020 "Invalid value"
         "Change the value as the message says: it must fit a header, and read the same in every server."
+    HeaderUnverifiable "header_unverifiable" 400 -32020 "Header not usable as sent"
+        "Send just the Mcp-* headers that the request needs, each in its plainest spelling: rules have already acted on them."
     UnsupportedVersion "unsupported_version" 400 -32022 "Unsupported protocol version"
         "Use a supported version, or see the versions and derive settings."
     UnexpectedResponse "unexpected_response" 400 -32600 "A modern client sends no responses"

@@ -24,12 +24,19 @@ use crate::header::as_text;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Refusal<'a> {
     pub(super) reason: Reason,
-    pub(super) reply: &'a [u8],
-    pub(super) message: &'a [u8],
-    pub(super) subject: &'a [u8],
+    /// The reply, and after it the excerpts for a log. Each part is a range of this.
+    pub(super) text: &'a [u8],
+    pub(super) reply: Part,
+    pub(super) message: Part,
+    pub(super) subject: Option<Part>,
+    pub(super) method: Option<Part>,
+    pub(super) tool: Option<Part>,
+    pub(super) id: Option<Part>,
     pub(super) offset: Option<u64>,
     pub(super) allows_sessions: bool,
 }
+
+pub(super) type Part = [u16; 2];
 
 impl<'a> Refusal<'a> {
     /// Why it was refused.
@@ -49,19 +56,34 @@ impl<'a> Refusal<'a> {
 
     /// The JSON-RPC error response.
     pub fn reply(&self) -> &'a str {
-        as_text(self.reply)
+        self.part(self.reply)
     }
 
     /// The reply's message, still escaped, so that it is printable ASCII.
     ///
     /// It quotes the request's values, which may be secret: log [`subject`](Self::subject) instead.
     pub fn message(&self) -> &'a str {
-        as_text(self.message)
+        self.part(self.message)
     }
 
     /// The name of the header or key at fault, in printable ASCII. It is never a value.
     pub fn subject(&self) -> Option<&'a str> {
-        Some(as_text(self.subject)).filter(|subject| !subject.is_empty())
+        self.subject.map(|part| self.part(part)).filter(|subject| !subject.is_empty())
+    }
+
+    /// The body's method, cut and escaped as in a JSON string, for a log. Nothing has verified it.
+    pub fn method(&self) -> Option<&'a str> {
+        self.method.map(|part| self.part(part))
+    }
+
+    /// Likewise the tool, if the method is `tools/call`.
+    pub fn tool(&self) -> Option<&'a str> {
+        self.tool.map(|part| self.part(part))
+    }
+
+    /// Likewise the `id` of the reply, unless that is null. A string has its quotes.
+    pub fn id(&self) -> Option<&'a str> {
+        self.id.map(|part| self.part(part))
     }
 
     /// The offset in the body at which its JSON broke, counted from 0.
@@ -78,14 +100,29 @@ impl<'a> Refusal<'a> {
         };
         (self.reason == Reason::MethodNotAllowed).then_some(methods)
     }
+
+    fn part(&self, [start, end]: Part) -> &'a str {
+        as_text(self.text.get(start.into()..end.into()).unwrap_or_default())
+    }
 }
 
 /// A refusal without details, for a cause that only the caller knows, such as a full buffer.
 impl From<Reason> for Refusal<'_> {
     fn from(reason: Reason) -> Self {
-        let (reply, message) = reason.bare_reply();
-        let (reply, message) = (reply.as_bytes(), message.as_bytes());
-        Self { reason, reply, message, subject: &[], offset: None, allows_sessions: false }
+        let (text, end) = (reason.bare_reply().as_bytes(), reason.bare_reply().len() as u16);
+        let message_end = end - r#""}}"#.len() as u16;
+        Self {
+            reason,
+            text,
+            reply: [0, end],
+            message: [message_end - reason.summary().len() as u16, message_end],
+            subject: None,
+            method: None,
+            tool: None,
+            id: None,
+            offset: None,
+            allows_sessions: false,
+        }
     }
 }
 

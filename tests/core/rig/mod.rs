@@ -2,7 +2,9 @@
 
 mod answer;
 
-use mcp_header_guard::{Backend, Catalog, Guard, Outcome, Pass, Refusal, Settings, ToolList};
+use mcp_header_guard::{
+    Accelerator, Backend, Catalog, Guard, Outcome, Pass, Refusal, Settings, ToolList,
+};
 
 use crate::reference::json::Json;
 use crate::reference::{Config, Derive, Reference, Request, Verdict, Verified};
@@ -12,7 +14,7 @@ pub use answer::Answer;
 const LARGEST_CHUNK: usize = 330;
 
 pub struct Rig {
-    /// One for each back end.
+    /// One for each of the `backends`.
     pub guards: Vec<Guard<'static>>,
     reference: Reference,
 }
@@ -40,10 +42,7 @@ impl Rig {
             tools => ToolList::parse(tools.as_bytes()).unwrap().catalog(),
         };
         let guard = |backend| Guard::new(settings(&config).backend(backend), catalog.clone());
-        Self {
-            guards: Backend::available().map(guard).collect(),
-            reference: Reference::new(&config),
-        }
+        Self { guards: backends().map(guard).collect(), reference: Reference::new(&config) }
     }
 
     pub fn guard(&self) -> &Guard<'static> {
@@ -90,10 +89,10 @@ impl Rig {
         // No more than this request is said to need, and dirty from each run before.
         let mut storage = vec![0x55; self.guard().storage_len_for(&request.headers)];
         for cuts in chunkings {
-            for (guard, backend) in self.guards.iter().zip(Backend::available()) {
-                let (cuts, backend) = (cuts.as_ref(), backend.name());
+            for (guard, backend) in self.guards.iter().zip(backends()) {
+                let cuts = cuts.as_ref();
                 let answer = Answer::of(stream(guard, request, cuts, &mut storage));
-                assert_eq!(&answer, expected, "on {backend}, cut at {cuts:?}:\n{request:?}");
+                assert_eq!(&answer, expected, "on {backend:?}, cut at {cuts:?}:\n{request:?}");
             }
         }
     }
@@ -143,6 +142,15 @@ impl Rig {
         let again = self.agree(&edited, &[]);
         assert_eq!((&again.verdict, again.edits), (&answer.verdict, vec![]), "{request:?}");
     }
+}
+
+/// Each back end, then the fastest with one accelerator after the other turned off.
+fn backends() -> impl Iterator<Item = Backend> {
+    let slower = Accelerator::ALL.iter().scan(Backend::default(), |backend, &accelerator| {
+        *backend = backend.without(accelerator);
+        Some(*backend)
+    });
+    Backend::available().chain(slower)
 }
 
 fn settings(config: &Config) -> Settings {

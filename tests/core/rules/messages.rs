@@ -117,7 +117,7 @@ fn an_invalid_argument_is_named_with_what_it_must_be() {
         ("region", "1.5", "be a string, but is 1.5".into()),
         ("region", "{}", "be a string, not an object or an array".into()),
         ("shard", "[1]", "be an integer, not an object or an array".into()),
-        ("region", r#""a\ud800""#, "be valid Unicode, but has a lone surrogate after 'a'".into()),
+        ("region", r#""a\ud800""#, "be valid Unicode, but has a lone surrogate".into()),
         ("region", &too_long, "have at most 8192 bytes, or 6135 if it needs Base64".into()),
     ] {
         let header = match key {

@@ -1,0 +1,53 @@
+//! Skips a plain string or a scalar in one step, if all of it is in the window.
+
+use fearless_simd::{prelude::*, u8x32};
+
+use crate::json::found::Kind;
+use crate::json::window::Window;
+
+/// The offset of the closing quote, if the string from `start` on is plain.
+#[inline(always)]
+pub fn plain_string(window: Window<'_>, start: usize) -> Option<usize> {
+    let stop = window.next_stop(start);
+    (window.byte(stop) == b'"').then_some(stop)
+}
+
+/// The kind and the length of the scalar that `text` starts with.
+#[inline(always)]
+pub fn scalar<S: Simd>(simd: S, text: &[u8; 64]) -> Option<(Kind, usize)> {
+    if text[0] <= b'9' {
+        number_len(simd, text).map(|len| (Kind::Number, len))
+    } else if text.starts_with(b"null") {
+        Some((Kind::Null, 4))
+    } else {
+        // Without a branch, since the two words come in any order.
+        let is_false = usize::from(text[0] == b'f');
+        let last_four = [b"true", b"alse"][is_false];
+        text[is_false..].starts_with(last_four).then_some((Kind::Boolean, 4 + is_false))
+    }
+}
+
+#[inline(always)]
+fn number_len<S: Simd>(simd: S, text: &[u8; 64]) -> Option<usize> {
+    let front = u8x32::load_array_ref(simd, text.first_chunk()?);
+    let digits = (front - b'0').simd_le(9).to_bitmask();
+    let byte = |at: usize| text[at % 64];
+    let after_digits = |start: usize| {
+        let count = (digits >> (start % 64)).trailing_ones() as usize;
+        (count > 0).then_some(start + count)
+    };
+
+    let sign = usize::from(text[0] == b'-');
+    let mut end = after_digits(sign)?;
+    if (text[sign] == b'0') & (end > sign + 1) {
+        return None;
+    }
+    if byte(end) == b'.' {
+        end = after_digits(end + 1)?;
+    }
+    if byte(end) | 0x20 == b'e' {
+        end = after_digits(end + 1 + usize::from(matches!(byte(end + 1), b'+' | b'-')))?;
+    }
+    // Past the vector or at the window's NUL, the number may go on.
+    (end < 32 && byte(end) != 0).then_some(end)
+}
