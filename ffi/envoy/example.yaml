@@ -11,6 +11,7 @@ static_resources:
                 stat_prefix: mcp
                 # A body is held in memory until it ends, so bound the wait for it.
                 request_timeout: 60s
+                http2_protocol_options: { max_concurrent_streams: 100 }
                 # Event streams may be silent for long.
                 stream_idle_timeout: 3600s
                 http_filters:
@@ -32,6 +33,16 @@ static_resources:
                     - name: mcp
                       domains: ["*"]
                       routes:
+                        - match: { path: /healthz }
+                          direct_response: { status: 200 }
+                          typed_per_filter_config: &unguarded
+                            mcp_guard: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+                        # OAuth does not speak JSON-RPC. Exempt exact paths only: /token/../mcp has the prefix /token.
+                        - { match: { path: /authorize }, route: { cluster: mcp }, typed_per_filter_config: *unguarded }
+                        - { match: { path: /token }, route: { cluster: mcp }, typed_per_filter_config: *unguarded }
+                        - { match: { path: /register }, route: { cluster: mcp }, typed_per_filter_config: *unguarded }
+                        - { match: { path: /.well-known/oauth-authorization-server }, route: { cluster: mcp }, typed_per_filter_config: *unguarded }
+                        - { match: { path: /.well-known/oauth-protected-resource }, route: { cluster: mcp }, typed_per_filter_config: *unguarded }
                         # The default timeout would cut event streams after 15 seconds.
                         - match: { prefix: / }
                           route: { cluster: mcp, timeout: 0s }
@@ -46,3 +57,21 @@ static_resources:
               - endpoint:
                   address:
                     socket_address: { address: "127.0.0.1", port_value: 3000 }
+# Bounds the memory that uploads can take. Past 80% of the heap, Envoy takes no new request and
+# closes each connection that sends more.
+overload_manager:
+  refresh_interval: 0.05s
+  resource_monitors:
+    - name: heap
+      typed_config:
+        "@type": type.googleapis.com/envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig
+        max_heap_size_bytes: 1073741824
+    - name: envoy.resource_monitors.global_downstream_max_connections
+      typed_config:
+        "@type": type.googleapis.com/envoy.extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig
+        max_active_downstream_connections: 10000
+  loadshed_points:
+    - name: envoy.load_shed_points.http1_server_abort_dispatch
+      triggers: &heap_is_full [{ name: heap, threshold: { value: 0.8 } }]
+    - name: envoy.load_shed_points.http2_server_go_away_and_close_on_dispatch
+      triggers: *heap_is_full

@@ -1,172 +1,172 @@
-/* Holds a request back until its body is whole, and checks it.
- *
- * The body is scanned once it has ended, where it lies in Envoy's buffer. So what is checked is
- * what goes on, whatever earlier filters have done to that buffer on the way. */
+/* Holds a request back until it has a verdict under the settings of the route that it will take. */
 #include "module.h"
 
 #include <stdlib.h>
-#include <string.h>
+#include <time.h>
 
 /* How often a request may be checked, should verdicts keep sending it to other routes. */
 #define MAX_CHECKS 4
 
-static mhg_str copy_to(char **place, mhg_str text) {
-    mhg_str copy = {*place, text.len};
-    if (text.len)
-        memcpy(*place, text.data, text.len);
-    *place += text.len;
-    return copy;
+/* How long the rest of a refused upload is read, as in nginx's lingering close. */
+#define DRAIN_SECONDS 30
+
+enum stage {
+    CHECKING,
+    FORWARDING,
+    /* Refused during its upload. Many clients read no reply until they have sent everything, and
+     * would see only a broken connection if it were closed now. */
+    DRAINING,
+    ANSWERED,
+};
+
+/* One request's way through the filter. */
+struct stream {
+    const struct filter_config *config;
+    const mhg_source *source; /* that of the latest check */
+    const mhg_guard *guard;   /* held only until the verdict, as a response may last for hours */
+    enum stage stage;
+    unsigned checks;
+    time_t drain_deadline;
+};
+
+static time_t now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec;
 }
 
-/* Envoy's own strings do not outlast a hook or an edit. Returns one allocation, or NULL. */
-static mhg_header *copy_headers(envoy_filter *filter, envoy_header_type type, size_t count) {
-    mhg_header *borrowed = malloc(count * sizeof *borrowed), *copies = NULL;
-    if (borrowed && envoy_headers(filter, type, borrowed)) {
-        size_t size = count * sizeof *copies;
-        for (size_t i = 0; i < count; i++)
-            size += borrowed[i].name.len + borrowed[i].value.len;
-        copies = malloc(size);
-    }
-    if (copies) {
-        char *place = (char *)(copies + count);
-        for (size_t i = 0; i < count; i++) {
-            copies[i].name = copy_to(&place, borrowed[i].name);
-            copies[i].value = copy_to(&place, borrowed[i].value);
-        }
-    }
-    free(borrowed);
-    return copies;
-}
-
-static mhg_str method_among(const mhg_header *headers, size_t count) {
-    const mhg_str name = TEXT(":method");
-    for (size_t i = 0; i < count; i++)
-        if (headers[i].name.len == name.len && !memcmp(headers[i].name.data, name.data, name.len))
-            return headers[i].value;
-    return TEXT("");
-}
-
-static mhg_result begin_check(envoy_filter *filter, struct stream *stream) {
-    size_t count = envoy_header_count(filter, ENVOY_REQUEST_HEADERS);
-    stream->headers = copy_headers(filter, ENVOY_REQUEST_HEADERS, count);
-    if (!stream->headers)
-        return MHG_ERROR_SYSTEM;
-    mhg_request request = {method_among(stream->headers, count), stream->headers, count};
-    size_t storage_len = mhg_guard_storage_len(stream->guard, &request);
-    stream->storage = malloc(storage_len);
-    return mhg_check_begin(&stream->check, stream->guard, &request, stream->storage, storage_len);
-}
-
-/* Whether some of the body is not in the buffer yet. */
-static bool has_fresh_body(envoy_filter *filter) {
-    return !envoy_received_is_buffered(filter);
-}
-
-static uint64_t body_len(envoy_filter *filter) {
-    return envoy_body_len(filter, ENVOY_BUFFERED_BODY) +
-           (has_fresh_body(filter) ? envoy_body_len(filter, ENVOY_RECEIVED_BODY) : 0);
-}
-
-static bool drop_mcp_trailers(envoy_filter *filter) {
-    size_t count = envoy_header_count(filter, ENVOY_REQUEST_TRAILERS);
-    if (!count)
-        return true;
-    mhg_header *trailers = copy_headers(filter, ENVOY_REQUEST_TRAILERS, count);
-    bool dropped = trailers != NULL;
-    for (size_t i = 0; dropped && i < count; i++)
-        if (mhg_is_mcp_header(trailers[i].name))
-            dropped = envoy_set_header(filter, ENVOY_REQUEST_TRAILERS, trailers[i].name,
-                                       (mhg_str){NULL, 0});
-    free(trailers);
-    return dropped;
-}
-
-static mhg_result finish_check(envoy_filter *filter, struct stream *stream) {
-    if (mhg_guard_mode(stream->guard) == MHG_MODE_ON && !drop_mcp_trailers(filter))
-        return MHG_ERROR_SYSTEM;
-    size_t buffered = envoy_chunk_count(filter, ENVOY_BUFFERED_BODY);
-    size_t fresh = has_fresh_body(filter) ? envoy_chunk_count(filter, ENVOY_RECEIVED_BODY) : 0;
-    /* Envoy takes no capacity, and has no bound on the number of chunks. */
-    mhg_str *chunks = malloc((buffered + fresh + 1) * sizeof *chunks);
-    mhg_result result = MHG_ERROR_SYSTEM;
-    if (chunks && (!buffered || envoy_chunks(filter, ENVOY_BUFFERED_BODY, chunks)) &&
-        (!fresh || envoy_chunks(filter, ENVOY_RECEIVED_BODY, chunks + buffered)))
-        result = mhg_check_complete(&stream->check, chunks, buffered + fresh);
-    free(chunks);
-    return result;
-}
-
-static void release(struct stream *stream) {
+static void release_guard(struct stream *stream) {
     mhg_guard_release(stream->guard);
-    free(stream->headers);
-    free(stream->storage);
     stream->guard = NULL;
-    stream->headers = stream->storage = NULL;
+}
+
+/* Takes the guard of the request's route, unless that is off or has just checked the request. */
+static bool acquire_guard(envoy_filter *filter, struct stream *stream) {
+    const mhg_source *source = source_for(filter, stream->config->profile);
+    if (source == stream->source)
+        return false;
+    stream->source = source;
+    stream->guard = mhg_source_acquire(source);
+    if (mhg_guard_mode(stream->guard) == MHG_MODE_OFF)
+        release_guard(stream);
+    return stream->guard != NULL;
+}
+
+/* The stream may be gone afterwards. */
+static void answer(envoy_filter *filter, struct stream *stream, const mhg_check *check,
+                   enum body_state body) {
+    const mhg_guard *guard = stream->guard;
+    stream->guard = NULL;
+    if (body == BODY_OVER_LIMIT && closes_on_early_reply(filter)) {
+        stream->stage = DRAINING;
+        stream->drain_deadline = now() + DRAIN_SECONDS;
+        envoy_drain_body(filter, ENVOY_BUFFERED_BODY, SIZE_MAX);
+        send_reply_unended(filter, check);
+    } else {
+        stream->stage = ANSWERED;
+        send_reply(filter, check);
+    }
+    mhg_guard_release(guard);
+}
+
+/* Gives MHG_OK where the verdict must wait for the rest of the body. */
+static mhg_result judge(envoy_filter *filter, const mhg_guard *guard, mhg_check *check,
+                        enum body_state body) {
+    if (body == BODY_ENDED)
+        return check_request(filter, guard, check);
+    /* It is cheaper to wait a moment than to read the head twice. */
+    if (body == BODY_IS_SHORT)
+        return MHG_OK;
+    mhg_result result = check_unfinished(filter, guard, check);
+    if (result != MHG_OK || body == BODY_MAY_BE_LONG)
+        return result;
+    /* The ABI can neither send a 100 nor end a tunnel's body. */
+    return mhg_check_fail(check, guard,
+                          body == BODY_AWAITS_CONTINUE ? MHG_FAULT_EXPECTATION
+                          : body == BODY_IS_TUNNEL     ? MHG_FAULT_UPGRADE
+                                                       : MHG_FAULT_TOO_LARGE);
 }
 
 /* Takes the request as far as it can go for now. Verified values may lead it to a route with other
  * settings, which must then check it too. */
-static envoy_status advance(envoy_filter *filter, struct stream *stream, bool ended) {
+static envoy_status advance(envoy_filter *filter, struct stream *stream, enum body_state body) {
     for (;;) {
-        mhg_result result = MHG_OK;
         if (!stream->guard) {
-            const mhg_source *source = source_for(filter, stream->config);
-            if (source == stream->source)
-                return ENVOY_CONTINUE;
-            stream->source = source;
-            stream->guard = mhg_source_acquire(source);
-            if (mhg_guard_mode(stream->guard) == MHG_MODE_OFF) {
-                release(stream);
-                return ENVOY_CONTINUE;
-            }
-            result = ++stream->checks > MAX_CHECKS ? MHG_ERROR_SYSTEM : begin_check(filter, stream);
+            if (!acquire_guard(filter, stream))
+                break;
+            if (body != BODY_ENDED)
+                body = foresee_body(filter, stream->guard);
         }
-        if (result == MHG_OK) {
-            /* A body that is over the limit is refused on what has come so far. */
-            if (!ended && body_len(filter) <= mhg_guard_body_limit(stream->guard))
-                return ENVOY_STOP;
-            result = finish_check(filter, stream);
+        mhg_check check;
+        mhg_result result = stream->checks < MAX_CHECKS ? judge(filter, stream->guard, &check, body)
+                                                        : MHG_ERROR_SYSTEM;
+        if (result == MHG_OK)
+            return ENVOY_STOP;
+        stream->checks++;
+        if (!carry_out_verdict(filter, stream->config, stream->guard, &check, result)) {
+            answer(filter, stream, &check, body);
+            return ENVOY_STOP;
         }
-        envoy_status status = carry_out_verdict(filter, stream, result);
-        release(stream);
-        if (status == ENVOY_STOP || stream->checks > MAX_CHECKS)
-            return status;
+        release_guard(stream);
+        /* Every check past the limit has the same verdict, so only the first can change the route.
+         */
+        if (stream->checks <= MAX_CHECKS + 1)
+            envoy_clear_route_cache(filter);
+    }
+    stream->stage = FORWARDING;
+    return ENVOY_CONTINUE;
+}
+
+static void drain(envoy_filter *filter, struct stream *stream, bool ended) {
+    if (stream->stage == DRAINING && (ended || now() > stream->drain_deadline)) {
+        stream->stage = ANSWERED;
+        end_reply(filter);
     }
 }
 
 ENVOY_EXPORT const void *ENVOY_HOOK(new)(const struct filter_config *config, envoy_filter *filter) {
     (void)filter;
     struct stream *stream = malloc(sizeof *stream);
-    if (stream) {
-        memset(stream, 0, offsetof(struct stream, check));
-        stream->config = config;
-    }
+    if (stream)
+        *stream = (struct stream){.config = config, .stage = CHECKING};
     return stream;
 }
 
 ENVOY_EXPORT void ENVOY_HOOK(destroy)(struct stream *stream) {
-    release(stream);
+    if (stream->guard)
+        release_guard(stream);
     free(stream);
 }
 
 ENVOY_EXPORT envoy_status ENVOY_HOOK(request_headers)(envoy_filter *filter, struct stream *stream,
                                                       bool ended) {
-    return stream->status = advance(filter, stream, ended);
+    return advance(filter, stream, ended ? BODY_ENDED : BODY_MAY_BE_LONG);
 }
 
 ENVOY_EXPORT envoy_status ENVOY_HOOK(request_body)(envoy_filter *filter, struct stream *stream,
                                                    bool ended) {
-    if (!stream->guard)
-        return stream->status;
-    /* Past its own limit, where 0 is none, Envoy would answer 413 itself. */
-    uint64_t len = body_len(filter), buffer_limit = envoy_buffer_limit(filter);
-    if (buffer_limit && buffer_limit < len)
-        envoy_set_buffer_limit(filter, len);
-    return stream->status = advance(filter, stream, ended);
+    if (stream->stage == FORWARDING)
+        return ENVOY_CONTINUE;
+    if (stream->stage != CHECKING) {
+        drain(filter, stream, ended);
+        return ENVOY_DISCARD;
+    }
+    uint64_t len = hold_body(filter);
+    if (ended)
+        return advance(filter, stream, BODY_ENDED);
+    if (len > mhg_guard_body_limit(stream->guard))
+        return advance(filter, stream, BODY_OVER_LIMIT);
+    return ENVOY_STOP;
 }
 
 /* Where there are trailers, the body hook is never told of the end. */
 ENVOY_EXPORT envoy_status ENVOY_HOOK(request_trailers)(envoy_filter *filter,
                                                        struct stream *stream) {
-    return stream->guard ? advance(filter, stream, true) : stream->status;
+    if (stream->stage == FORWARDING)
+        return ENVOY_CONTINUE;
+    if (stream->stage != CHECKING) {
+        drain(filter, stream, true);
+        return ENVOY_STOP;
+    }
+    return advance(filter, stream, BODY_ENDED);
 }

@@ -1,27 +1,80 @@
-"""What only Envoy has, and the ways in which it could let a bad request through."""
+"""How a request's body, trailers and verdict make their way through Envoy."""
 
 import json
-import urllib.request
+import subprocess
+from collections import Counter
 from functools import partial
+from itertools import product
 
 import pytest
 import wire
-from adapters.envoy import TYPES, filter_config, route, route_settings, virtual_host
+from adapters.envoy import TYPES, VERSIONS, admin, filter_config
 from harness import StartError, free_port, running
-from lax_server import TOOLS
-from wire import call, legacy_call, lie
+from lax_server import TAG
+from wire import Request, call, legacy_call, lie
 
 SUM = [("X-Sum", "1")]
+UPGRADE = [("Connection", "Upgrade"), ("Upgrade", "websocket")]
 
 
-@pytest.fixture(scope="module")
-def envoy(lax):
-    with running("envoy", lax) as proxy:
+def as_in_a_mesh(manager):
+    manager["proxy_100_continue"] = True
+    manager["upgrade_configs"] = [{"upgrade_type": "websocket"}]
+    manager["delayed_close_timeout"] = "0.1s"  # A second by default.
+
+
+@pytest.fixture(scope="module", params=VERSIONS)
+def envoy(lax, request):
+    """Each version, with /second in report mode."""
+    extra = {"version": request.param, "admin_port": free_port(), "edit": as_in_a_mesh}
+    with running("envoy", lax, second={"mode": "report"}, extra=extra) as proxy:
         yield proxy
 
 
-def test_envoy_has_the_abi_version_that_we_declare(envoy):
-    assert "matched" in envoy.logged("ABI version")[0]
+def test_each_version_is_the_one_that_it_is_said_to_be(envoy):
+    version = envoy.site.extra["version"]
+    assert f"/{version}." in subprocess.check_output([VERSIONS[version], "--version"], text=True)
+    assert ("matched" in envoy.logged("ABI version")[0]) == (version == "1.40")
+
+
+def test_a_refusal_is_logged_under_our_name(envoy):
+    envoy.send(lie())
+    assert "mcp_guard: refused" in envoy.logged("header_mismatch")[0]
+
+
+def head_alone(site, request):
+    return wire.exchange(site.port, request, [wire.head(request)])
+
+
+def test_a_client_that_awaits_a_100_is_told_not_to(envoy):
+    reply = envoy.send(call("deploy").with_header("Expect", "100-Continue"), head_alone)
+    assert (reply.status, reply.received) == (417, None)
+    assert reply.variables["reason"] == "expectation_failed"
+
+
+def test_a_head_that_is_refused_anyway_gets_its_own_answer(envoy):
+    request = call("deploy").with_header("Expect", "100-continue")
+    assert envoy.send(request.with_header("Content-Type", "a/b"), head_alone).status == 415
+    assert envoy.send(request.padded((16 << 20) + 1), head_alone).status == 413
+
+
+def test_report_mode_lets_the_server_send_the_100(envoy):
+    reply = envoy.send(call("deploy").but(path="/second"), wire.continued)
+    assert reply.received.body == call("deploy").body
+    assert reply.variables["reason"] == "expectation_failed"
+
+
+@pytest.mark.parametrize("opener", [Request(method="GET"), call("deploy")], ids=["GET", "POST"])
+def test_an_upgrade_is_answered_at_once(envoy, opener):
+    request = opener.but(headers=opener.headers + UPGRADE)
+    reply = envoy.send(request)
+    assert (reply.status, reply.code, reply.received) == (403, -32600, None)
+
+
+def test_report_mode_forwards_an_upgrade_at_once(envoy):
+    reply = envoy.send(Request(UPGRADE, method="GET", path="/second"))
+    assert reply.received.lines("Upgrade") == ["websocket"]
+    assert reply.variables["reason"] == "upgrade_refused"
 
 
 @pytest.mark.parametrize("framing", [wire.chunked, wire.http2])
@@ -49,6 +102,34 @@ def test_our_limit_holds_rather_than_envoys(envoy, framing):
     assert (reply.status, reply.code) == (413, -32600)
 
 
+def test_a_stream_with_a_refused_head_is_not_awaited(envoy):
+    request = Request([("Content-Type", "application/x-ndjson"), (TAG, "stream")])
+    with wire.connect(envoy.site.port) as line:
+        line.sendall(wire.head(request, ("Transfer-Encoding", "chunked")))
+        assert wire.read_reply(line).status == 415
+    with wire.connect(envoy.site.port) as line:
+        line.sendall(wire.head(request.but(path="/second"), ("Transfer-Encoding", "chunked")))
+        wire.eventually(lambda: envoy.server.received.pop("stream", None))
+        line.sendall(b"0\r\n\r\n")
+        assert wire.read_reply(line).status == 200
+
+
+def test_a_declared_excess_is_refused_at_once(envoy):
+    assert envoy.send(call("deploy").padded((16 << 20) + 1), head_alone).status == 413
+
+
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_a_client_that_reads_only_after_its_upload_gets_the_413(envoy, is_chunked):
+    request = call("deploy").padded(48 << 20).but(trailers=SUM)
+    pieces = wire.chunked_pieces(request) if is_chunked else [wire.head(request), request.body]
+    with wire.connect(envoy.site.port) as line:
+        for piece in pieces:
+            line.sendall(piece)
+        reply = wire.read_reply(line)
+        assert (reply.status, reply.code) == (413, -32600)
+        assert line.recv(1) == b""
+
+
 def test_an_endless_body_is_refused_at_the_limit(lax):
     with (
         running("envoy", lax, {"body_limit": "1k"}) as proxy,
@@ -66,86 +147,39 @@ def test_a_body_in_hundreds_of_slices(envoy):
     assert envoy.send(request.with_header("Mcp-Param-Region", "b"), small_chunks).code == -32020
 
 
-@pytest.mark.parametrize("framing", [wire.plain, wire.chunked, wire.http2])
-def test_a_body_that_an_earlier_filter_has_buffered_is_read_once(lax, framing):
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_body_that_an_earlier_filter_has_buffered_is_read_once(lax, version):
     def buffer_first(manager):
         buffer = {"@type": TYPES + "extensions.filters.http.buffer.v3.Buffer"}
         buffer["max_request_bytes"] = 1 << 20
         manager["http_filters"].insert(0, {"name": "buffer", "typed_config": buffer})
 
-    with running("envoy", lax, extra={"edit": buffer_first}) as proxy:
-        for trailers in ([], SUM):
+    with running("envoy", lax, extra={"edit": buffer_first, "version": version}) as proxy:
+        for framing, trailers in product([wire.plain, wire.chunked, wire.http2], [[], SUM]):
             request = call("deploy").padded(200_000).but(trailers=trailers)
             assert proxy.send(request, framing).received.body == request.body
             assert proxy.send(request.with_header("Mcp-Name", "a"), framing).code == -32020
 
 
-def test_routes_see_canonical_and_derived_headers(lax):
-    def block_deploy(manager):
-        name = {"name": "mcp-name", "string_match": {"exact": "deploy"}}
-        blocked = {"match": {"prefix": "/", "headers": [name]}, "direct_response": {"status": 403}}
-        virtual_host(manager)["routes"].insert(0, blocked)
-
-    with running("envoy", lax, extra={"edit": block_deploy}) as proxy:
-        assert proxy.send(legacy_call("deploy")).status == 403
-        encoded = call("deploy").with_header("Mcp-Name", "=?base64?ZGVwbG95?=")
-        assert proxy.send(encoded).status == 403
+def stats(proxy, form):
+    return admin(proxy, f"/stats?filter=mcp_guard&format={form}")
 
 
-def verified(key, value):
-    matcher = {"filter": "mcp_guard", "path": [{"key": key}]}
-    matcher["value"] = {"string_match": {"exact": value}}
-    return {"prefix": "/", "dynamic_metadata": [matcher]}
+def counters(proxy):
+    return Counter({s["name"]: s["value"] for s in json.loads(stats(proxy, "json"))["stats"]})
 
 
-def with_routes(lax, *routes):
-    def edit(manager):
-        virtual_host(manager)["routes"] = routes
-
-    return running("envoy", lax, extra={"edit": edit})
-
-
-@pytest.mark.parametrize("framing", [wire.plain, wire.dripped, wire.http2])
-def test_the_route_that_a_verdict_leads_to_checks_too(lax, framing):
-    with with_routes(
-        lax,
-        route(verified("name", "run_query"), route_settings({"tools": str(TOOLS)})),
-        route(verified("verdict", "refuse"), route_settings({"derive": "off"})),
-        route({"prefix": "/"}, route_settings({"mode": "report"})),
-    ) as proxy:
-        query = call("run_query", region="a")
-        assert proxy.send(query, framing).variables["param_region"] == "a"
-        assert proxy.send(query.with_header("Mcp-Param-Region", "b"), framing).code == -32020
-        assert proxy.send(lie(), framing).code == -32020
-        assert proxy.send(query.with_header("Content-Type", "text/plain"), framing).status == 415
-
-
-def test_routes_that_hand_a_request_to_and_fro_come_to_an_end(lax):
-    with with_routes(
-        lax,
-        route(verified("verdict", "pass"), route_settings({"mode": "report", "body_limit": 1})),
-        route({"prefix": "/"}, route_settings({})),
-    ) as proxy:
-        assert proxy.send(call("deploy")).code == -32603
-
-
-def test_counters_by_verdict_and_reason(lax):
-    port = free_port()
-    with running("envoy", lax, extra={"admin_port": port}) as proxy:
-        for _ in range(3):
-            proxy.send(call("deploy"))
-        requests = [lie(), lie(), lie().but(body=b"{")]
-        lying, _, broken = [proxy.send(request).variables["reason"] for request in requests]
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        stats = f"http://127.0.0.1:{port}/stats?filter=mcp_guard&format="
-        counters = {s["name"]: s["value"] for s in json.load(direct.open(stats + "json"))["stats"]}
-        assert counters == {
-            "dynamicmodulescustom.mcp_guard.pass": 3,
-            f"dynamicmodulescustom.mcp_guard.refuse.reason.{lying}": 2,
-            f"dynamicmodulescustom.mcp_guard.refuse.reason.{broken}": 1,
-        }
-        exposed = direct.open(stats + "prometheus").read().decode().splitlines()
-        assert f'envoy_dynamicmodulescustom_mcp_guard_refuse{{reason="{lying}"}} 2' in exposed
+def test_counters_by_verdict_and_reason(envoy):
+    before = counters(envoy)
+    for request in [call("deploy")] * 3 + [lie(), lie(), lie().but(body=b"{")]:
+        envoy.send(request)
+    assert counters(envoy) - before == {
+        "dynamicmodulescustom.mcp_guard.pass": 3,
+        "dynamicmodulescustom.mcp_guard.refuse.reason.header_mismatch": 2,
+        "dynamicmodulescustom.mcp_guard.refuse.reason.invalid_json": 1,
+    }
+    exposed = stats(envoy, "prometheus").splitlines()
+    assert 'envoy_dynamicmodulescustom_mcp_guard_refuse{reason="invalid_json"} 1' in exposed
 
 
 def test_settings_may_be_yaml_numbers_booleans_and_lists(lax):

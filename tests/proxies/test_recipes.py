@@ -1,12 +1,23 @@
 """The recipes on each proxy's page, run as they stand there."""
 
 import base64
+import json
 
 import pytest
 from harness import running
+from lax_server import TOOLS
 from wire import Request, call, legacy_call, lie
 
 ORIGIN = "https://app.example.com"
+
+
+@pytest.fixture(scope="module")
+def serving(kind, lax, shared_folder):
+    """Runs a recipe, with two more tools whose names a careless rule would match."""
+    more = [{"name": name, "inputSchema": {}} for name in ("RUN_QUERY", "x,run_query")]
+    tools = shared_folder / "recipe-tools.json"
+    tools.write_text(json.dumps(json.loads(TOOLS.read_bytes())["tools"] + more))
+    return lambda recipe: running(kind, lax, {"tools": tools}, recipe=recipe)
 
 
 def spelled_in_base64(request, header):
@@ -23,18 +34,16 @@ def listed(header):
     return {name.strip().lower() for name in header.split(",")}
 
 
-def test_report_forwards_and_logs_the_reason(kind, lax):
-    with running(kind, lax) as proxy:
-        reason = proxy.send(lie()).variables["reason"]
-    with running(kind, lax, recipe="report") as proxy:
+def test_report_forwards_and_logs_the_reason(serving):
+    with serving("report") as proxy:
         received = proxy.send(lie().but(path="/mcp?in-the-access-log")).received
         assert (received.body, received.lines("Mcp-Name")) == (lie().body, ["ping_host"])
-        assert any(reason in line for line in proxy.logged("in-the-access-log"))
+        assert any("header_mismatch" in line for line in proxy.logged("in-the-access-log"))
 
 
-def test_route_by_tool(kind, lax):
+def test_route_by_tool(serving):
     query = call("run_query", region="a")
-    with running(kind, lax, recipe="route-by-tool") as proxy:
+    with serving("route-by-tool") as proxy:
         assert destination(proxy, query) == "other"
         assert destination(proxy, spelled_in_base64(query, "Mcp-Name")) == "other"
         assert destination(proxy, legacy_call("run_query", region="a")) == "other"
@@ -47,9 +56,9 @@ def test_route_by_tool(kind, lax):
         assert proxy.send(call("ping_host").with_header("Mcp-Name", "run_query")).status == 400
 
 
-def test_route_by_parameter(kind, lax):
+def test_route_by_parameter(serving):
     european = call("run_query", region="eu-west1")
-    with running(kind, lax, recipe="route-by-param") as proxy:
+    with serving("route-by-param") as proxy:
         assert destination(proxy, european) == "other"
         assert destination(proxy, spelled_in_base64(european, "Mcp-Param-Region")) == "other"
         assert destination(proxy, legacy_call("run_query", region="eu-west1")) == "other"
@@ -60,8 +69,8 @@ def test_route_by_parameter(kind, lax):
 
 
 @pytest.fixture(scope="module")
-def denying(kind, lax):
-    with running(kind, lax, recipe="deny") as proxy:
+def denying(serving):
+    with serving("deny") as proxy:
         yield proxy
 
 
@@ -99,8 +108,8 @@ def test_deny_spares_the_rest(denying):
     assert denying.send(Request(method="GET")).received
 
 
-def test_rate_limit_has_one_bucket_for_each_tool(kind, lax):
-    with running(kind, lax, recipe="rate-limit") as proxy:
+def test_rate_limit_has_one_bucket_for_each_tool(serving):
+    with serving("rate-limit") as proxy:
         statuses = [proxy.send(call("deploy")).status for _ in range(20)]
         assert statuses[:5] == [200] * 5
         assert statuses.count(429) >= 4
@@ -110,11 +119,11 @@ def test_rate_limit_has_one_bucket_for_each_tool(kind, lax):
         assert proxy.send(call("ping_host")).status == 200
 
 
-def test_cors(kind, lax):
+def test_cors(serving):
     wanted = "content-type,mcp-method,mcp-name,mcp-param-region,mcp-protocol-version"
     asking = [("Access-Control-Request-Method", "POST"), ("Access-Control-Request-Headers", wanted)]
     preflight = Request(asking, method="OPTIONS")
-    with running(kind, lax, recipe="cors") as proxy:
+    with serving("cors") as proxy:
         allowed, passed, refused = replies = [
             proxy.send(request.with_header("Origin", ORIGIN))
             for request in (preflight, call("ping_host"), lie())

@@ -1,7 +1,12 @@
-"""Envoy, on its example configuration. `site.extra["edit"]` may change the HTTP manager last."""
+"""Envoy, on its example configuration.
+
+In `site.extra`, "edit" may change the HTTP manager last, and "edit_all" the whole configuration.
+"version" chooses among VERSIONS, and "admin_port" opens the admin interface.
+"""
 
 import copy
 import json
+import urllib.request
 import uuid
 
 import yaml
@@ -9,6 +14,7 @@ from harness import ROOT, plug_in, save
 from wire import VARIABLES, Request, eventually, plain
 
 TYPES = "type.googleapis.com/envoy."
+VERSIONS = {"1.39": ROOT / "target/envoy-1.39/envoy/_bin/envoy", "1.40": "envoy"}
 
 
 def route_settings(settings):
@@ -58,6 +64,8 @@ def apply_snippet(snippet, manager, clusters):
                 manager[key] = [as_in_example.get(entry["name"], entry) for entry in value]
             case "access_log":
                 manager[key] = value
+            case "routes":
+                virtual_host(manager)[key][-1:] = value
             case _:
                 virtual_host(manager)[key] = value
 
@@ -80,10 +88,15 @@ def move_listener_to_a_file(site, config):
     config["dynamic_resources"] = {"lds_config": {"path_config_source": {"path": str(path)}}}
 
 
-def reload(proxy):
+def admin(proxy, path):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    return direct.open(f"http://127.0.0.1:{proxy.site.extra['admin_port']}{path}").read().decode()
+
+
+def reload(proxy, listeners=None):
     """Envoy ignores a listener that has not changed, so each gets another server name."""
     path = proxy.site.folder / "listeners.json"
-    listeners = json.loads(path.read_text())
+    listeners = listeners or json.loads(path.read_text())
     name = http_manager(listeners["resources"][0])["server_name"] = uuid.uuid4().hex
     save(path, json.dumps(listeners))
     eventually(lambda: plain(proxy.site, Request(method="PUT")).headers["server"] == name)
@@ -110,6 +123,8 @@ def command(site):
     site.h2_port = site.port
     if "edit" in site.extra:
         site.extra["edit"](manager)
+    if "edit_all" in site.extra:
+        site.extra["edit_all"](config)
     if "admin_port" in site.extra:
         config["admin"] = {"address": copy.deepcopy(listener["address"])}
         config["admin"]["address"]["socket_address"]["port_value"] = site.extra["admin_port"]
@@ -118,7 +133,8 @@ def command(site):
     path = site.folder / "envoy.json"
     path.write_text(json.dumps(config))
     return [
-        *("envoy", "--config-path", path, "--disable-hot-restart", "--drain-time-s", "2"),
+        VERSIONS[site.extra.get("version", "1.40")],
+        *("--config-path", path, "--disable-hot-restart", "--drain-time-s", "2"),
         *("--concurrency", str(site.workers), "--file-flush-interval-msec", "20"),
         *("--log-level", "warn", "--component-log-level", "dynamic_modules:info"),
     ]
