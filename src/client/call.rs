@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::error::HEADER_MISMATCH;
 use super::json::Object;
-use super::request::{Message, Params};
+use super::message::{Message, Params};
 use super::{Client, Error, Exchange, ListTools, Reply, Request, ServerError};
 
 /// The `result` of a request.
@@ -91,10 +91,10 @@ impl<'c> Call<'c> {
             tracing::warn!(%cause, "the tools could not be listed: calling without them");
         }
         self.require_valid_tool()?;
-        let refused_headers = std::mem::take(&mut self.message.request.headers);
+        let refused_headers = self.message.request().headers.clone();
         self.message.rebuild()?;
         match self.refusal.take() {
-            Some(refusal) if self.message.request.headers == refused_headers => {
+            Some(refusal) if self.message.request().headers == refused_headers => {
                 Err(Error::Server(refusal))
             }
             _ => Ok(()),
@@ -125,7 +125,7 @@ impl Exchange for Call<'_> {
     type Output = CallResult;
 
     fn request(&self) -> &Request {
-        self.listing.as_ref().map_or(&self.message.request, Exchange::request)
+        self.listing.as_ref().map_or(self.message.request(), Exchange::request)
     }
 
     fn receive(&mut self, reply: Reply) -> Result<Option<CallResult>, Error> {

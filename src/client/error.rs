@@ -46,7 +46,7 @@ pub enum Error {
         /// The versions that the server offers.
         supported: Vec<String>,
     },
-    /// The server refused the request without a modern error: it wants an `initialize` handshake.
+    /// A legacy server answered `initialize`, and then refused the rest of the handshake.
     Legacy {
         /// The HTTP status.
         status: u16,
@@ -65,6 +65,11 @@ pub enum Error {
         /// The reply's body, unless it was an event stream.
         text: String,
     },
+    /// The reply is compressed, although the request asked that it not be.
+    Compressed {
+        /// Its `Content-Encoding`.
+        encoding: String,
+    },
     /// A reply, or all pages of a list together, went over the limit.
     TooLarge {
         /// The limit in bytes.
@@ -79,6 +84,28 @@ pub enum Error {
         /// What is wrong, and where.
         problem: String,
     },
+}
+
+impl Error {
+    /// The HTTP status, if this is the server's refusal.
+    pub(super) fn status(&self) -> Option<u16> {
+        match self {
+            Self::Server(ServerError { status, .. }) | Self::Http { status, .. } => Some(*status),
+            _ => None,
+        }
+    }
+
+    /// Whether a legacy server may answer so when it misses its session. The SDKs choose 400, 404
+    /// or 422, and the specification allows any 4xx without a modern error.
+    pub(super) fn may_want_handshake(&self) -> bool {
+        let is_modern = matches!(self, Self::Server(error) if error.is_modern());
+        match self.status() {
+            // These are about credentials, size or load.
+            Some(401 | 403 | 407 | 408 | 413 | 429) => false,
+            Some(400..500) => !is_modern,
+            _ => false,
+        }
+    }
 }
 
 /// A JSON-RPC error from the server.
@@ -107,7 +134,7 @@ impl ServerError {
 
     /// The codes that MCP reserves, and the two of JSON-RPC's that it pairs with an HTTP error.
     /// Legacy servers refuse a request without a session with -32600 or -32000.
-    pub(super) fn is_modern(&self) -> bool {
+    fn is_modern(&self) -> bool {
         matches!(self.code, -32099..=HEADER_MISMATCH | METHOD_NOT_FOUND | INVALID_PARAMS)
     }
 
@@ -142,8 +169,8 @@ impl fmt::Display for Error {
             ),
             Self::Legacy { status, text } => write!(
                 f,
-                "this is a legacy-only server, which needs an initialize handshake: \
-                 it answered HTTP {status} without a modern error{}",
+                "the legacy server answered initialize, and then refused \
+                 notifications/initialized with HTTP {status}{}",
                 Quote(text)
             ),
             Self::Http { status: status @ (404 | 405), text } => write!(
@@ -158,6 +185,11 @@ impl fmt::Display for Error {
             Self::NoResponse { text } => {
                 write!(f, "the reply holds no JSON-RPC response to the request{}", Quote(text))
             }
+            Self::Compressed { encoding } => write!(
+                f,
+                "the reply is compressed, which the client cannot read; its Content-Encoding{}",
+                Quote(encoding)
+            ),
             Self::TooLarge { limit } => write!(f, "the reply is over the limit of {limit} bytes"),
             Self::ToolList(problem) => write!(f, "the tool list is unusable{}", Quote(problem)),
             Self::Output { problem, .. } => {

@@ -11,7 +11,7 @@ use std::vec::Vec;
 use serde_json::value::RawValue;
 
 use super::json::Object;
-use super::request::{Message, Params};
+use super::message::{Message, Params};
 use super::{Client, Error, Exchange, Reply, Request, Tools};
 use crate::ToolList;
 
@@ -92,7 +92,7 @@ impl Exchange for ListTools<'_> {
     type Output = Listing;
 
     fn request(&self) -> &Request {
-        &self.page.request
+        self.page.request()
     }
 
     fn receive(&mut self, reply: Reply) -> Result<Option<Listing>, Error> {

@@ -3,7 +3,7 @@
 //! A [`Client`] knows one server's tools and version. Each operation is an [`Exchange`]: it offers
 //! a [`Request`], you POST that with any HTTP library and hand back the [`Reply`], until there is
 //! an outcome. Headers are derived from the finished body by the guard's own scanner, so the two
-//! cannot disagree.
+//! cannot disagree. A server that turns out to be a legacy one gets its handshake on the way.
 //!
 //! ```
 //! use mcp_header_guard::client::{Client, Error, Exchange};
@@ -24,11 +24,15 @@
 mod call;
 mod error;
 mod json;
+mod keys;
 mod listing;
+mod message;
 mod output;
 mod raw;
 mod reply;
 mod request;
+mod session;
+mod subscription;
 mod tools;
 
 use std::collections::HashSet;
@@ -45,11 +49,13 @@ use serde_json::{Value, json};
 pub use self::call::{Call, CallResult};
 pub use self::error::{Error, ServerError};
 pub use self::listing::{ListTools, Listing};
+use self::message::Params;
 pub use self::reply::Reply;
-use self::request::Params;
 pub use self::request::{Request, headers_for};
+use self::session::Sessions;
+pub use self::subscription::{Event, Subscription};
 pub use self::tools::Tools;
-use crate::{Settings, ToolList, UnknownTools};
+use crate::{Derive, Settings, ToolList, UnknownTools};
 
 /// The most that a reply, or all pages of a tool list together, may hold by default: 64 MiB.
 pub const DEFAULT_REPLY_LIMIT: usize = 64 << 20;
@@ -90,7 +96,7 @@ pub struct Client {
     info: Value,
     capabilities: Value,
     reply_limit: usize,
-    /// The versions that we speak, newest first.
+    /// The modern versions that we speak, newest first.
     versions: Vec<String>,
     /// The index of the version that the server is thought to speak.
     version: AtomicUsize,
@@ -98,6 +104,7 @@ pub struct Client {
     tools: ArcSwap<Tools>,
     /// Tools that a listing was made for, and that have not been offered since.
     missed: Mutex<HashSet<String>>,
+    sessions: Mutex<Sessions>,
 }
 
 impl Client {
@@ -108,7 +115,7 @@ impl Client {
 
     /// As [`new`](Self::new). Of the settings, `versions`, `named_methods` and `body_limit` apply.
     pub fn with_settings(name: &str, version: &str, settings: Settings) -> Self {
-        let settings = settings.unknown_tools(UnknownTools::Pass);
+        let settings = settings.unknown_tools(UnknownTools::Pass).derive(Derive::Legacy);
         let mut versions: Vec<String> = settings.versions().map(String::from).collect();
         versions.sort_by(|a, b| b.cmp(a));
         Self {
@@ -120,10 +127,11 @@ impl Client {
             next_id: AtomicU64::new(1),
             tools: ArcSwap::from_pointee(Tools::new(settings, ToolList::default())),
             missed: Mutex::default(),
+            sessions: Mutex::default(),
         }
     }
 
-    /// Sets the `clientCapabilities` of every request. There are none by default.
+    /// Sets the `clientCapabilities` of every modern request. There are none by default.
     #[must_use]
     pub fn capabilities(mut self, capabilities: Value) -> Self {
         self.capabilities = capabilities;
@@ -155,7 +163,8 @@ impl Client {
         ListTools::new(self)
     }
 
-    /// Calls a tool. A [`RawValue`](serde_json::value::RawValue) is sent exactly as it is written.
+    /// Calls a tool. A [`RawValue`](serde_json::value::RawValue) is sent as it is written, but
+    /// for needless escapes in its keys.
     pub fn call_tool(
         &self,
         name: &str,
@@ -179,6 +188,18 @@ impl Client {
         Call::new(self, method, serde_json::from_str(&params).map_err(Error::Params)?)
     }
 
+    /// Asks to hear when the tools change. Make another request first, which finds the server's era.
+    pub fn subscribe_to_tools(&self) -> Result<Subscription<'_>, Error> {
+        Subscription::new(self)
+    }
+
+    /// The DELETE requests that end this client's sessions with a legacy server; none for a modern
+    /// one. Their replies do not matter. The next exchange finds the server's era anew.
+    #[must_use = "the sessions stay open until these requests are sent"]
+    pub fn close(&self) -> Vec<Request> {
+        std::mem::take(&mut *self.sessions()).into_farewells(self)
+    }
+
     /// Whether to list before calling `tool`. A tool that the server hides costs one listing, not
     /// one for each call.
     fn claim_refresh(&self, tool: &str) -> bool {
@@ -192,6 +213,10 @@ impl Client {
 
     fn missed(&self) -> MutexGuard<'_, HashSet<String>> {
         self.missed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn sessions(&self) -> MutexGuard<'_, Sessions> {
+        self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn next_id(&self) -> u64 {

@@ -2,23 +2,30 @@
 
 use std::borrow::ToOwned;
 use std::boxed::Box;
+use std::format;
 use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::string::{String, ToString};
 use std::vec::Vec;
 
+use http::header::CONTENT_ENCODING;
+use http::{HeaderMap, HeaderValue};
 use serde_json::value::RawValue;
 use sse_core::{SseDecoder, SseEvent};
 
 use super::error::{Error, ServerError};
 use super::json::Object;
+use super::session::SESSION_ID;
 
-/// The reply to one [`Request`](super::Request), which [`Request::reply`](super::Request::reply)
-/// begins.
+/// The reply to one [`Request`](super::Request), which
+/// [`Request::reply_with_headers`](super::Request::reply_with_headers) begins.
 #[derive(Debug)]
 pub struct Reply {
-    id: u64,
+    id: Option<u64>,
     status: u16,
+    pub(super) session_id: Option<HeaderValue>,
+    /// A `Content-Encoding`, which we never ask for.
+    compression: Option<String>,
     limit: usize,
     received: usize,
     events: Option<SseDecoder>,
@@ -28,12 +35,29 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub(super) fn new(id: u64, status: u16, content_type: &[u8], limit: usize) -> Self {
-        let media_type = content_type.split(|&byte| byte == b';').next().unwrap_or_default();
-        let is_stream = media_type.trim_ascii().eq_ignore_ascii_case(b"text/event-stream");
-        // `feed` bounds the whole stream, and so each event.
-        let events = is_stream.then(|| SseDecoder::with_limit(NonZeroUsize::MAX));
-        Self { id, status, limit, received: 0, events, message: Vec::new(), complete: false }
+    pub(super) fn new(id: Option<u64>, status: u16, content_type: &[u8], limit: usize) -> Self {
+        Self {
+            id,
+            status,
+            session_id: None,
+            compression: None,
+            limit,
+            received: 0,
+            // `feed` bounds the whole stream, and so each event.
+            events: is_event_stream(content_type)
+                .then(|| SseDecoder::with_limit(NonZeroUsize::MAX)),
+            message: Vec::new(),
+            complete: false,
+        }
+    }
+
+    pub(super) fn with_headers(mut self, headers: &HeaderMap) -> Self {
+        self.session_id = headers.get(SESSION_ID).cloned();
+        self.session_id.iter_mut().for_each(|id| id.set_sensitive(true));
+        self.compression = compression(headers);
+        // Nothing can be read of a compressed body, and an accepted notification has no response.
+        self.complete = self.compression.is_some() || (self.id.is_none() && self.is_success());
+        self
     }
 
     /// Takes the next piece of the body.
@@ -62,7 +86,7 @@ impl Reply {
     }
 
     /// Whether to stop reading before the body ends: the response has come, on a stream that the
-    /// server may leave open, or the reply is over the limit.
+    /// server may leave open, or the reply is compressed or over the limit.
     pub fn is_complete(&self) -> bool {
         self.complete
     }
@@ -81,7 +105,7 @@ impl Reply {
         Ok(self)
     }
 
-    /// The response's `result`, or what the server's refusal means.
+    /// The response's `result`, or the server's refusal.
     pub(super) fn into_result(self) -> Result<Box<RawValue>, Error> {
         if self.received > self.limit {
             return Err(Error::TooLarge { limit: self.limit });
@@ -89,28 +113,61 @@ impl Reply {
         let status = self.status;
         let json = self.message.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.message);
         let message = Object::parse(json);
-        let text = || String::from_utf8_lossy(&self.message).trim().to_string();
-        // A server that wants `initialize` first answers 400, or 422 if it is built on rmcp.
-        let wants_handshake = matches!(status, 400 | 422);
-        match message.raw("error").and_then(|error| ServerError::parse(status, &Object::of(error)))
-        {
-            Some(error) if error.is_modern() || !wants_handshake => Err(Error::Server(error)),
-            _ if wants_handshake => Err(Error::Legacy { status, text: text() }),
-            _ if !(200..300).contains(&status) => Err(Error::Http { status, text: text() }),
-            _ => match message.raw("result") {
-                Some(result) if answers(&message, self.id) && result.get().starts_with('{') => {
-                    Ok(result.to_owned())
-                }
-                _ => Err(Error::NoResponse { text: text() }),
-            },
+        let error = message.raw("error").map(Object::of);
+        if let Some(error) = error.and_then(|error| ServerError::parse(status, &error)) {
+            return Err(Error::Server(error));
+        }
+        if !self.is_success() {
+            return Err(Error::Http { status, text: self.text() });
+        }
+        if let Some(encoding) = self.compression {
+            return Err(Error::Compressed { encoding });
+        }
+        match message.raw("result") {
+            Some(result) if answers(&message, self.id) && result.get().starts_with('{') => {
+                Ok(result.to_owned())
+            }
+            _ => Err(Error::NoResponse { text: self.text() }),
+        }
+    }
+
+    /// Whether a legacy server took the notification that ends the handshake.
+    pub(super) fn into_acceptance(self) -> Result<(), Error> {
+        match self.is_success() {
+            true => Ok(()),
+            false => Err(Error::Legacy { status: self.status, text: self.text() }),
+        }
+    }
+
+    fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// The body, for an error to show.
+    fn text(&self) -> String {
+        match &self.compression {
+            Some(encoding) => format!("(a body compressed with {encoding})"),
+            None if self.message.contains(&0) => format!("({} bytes of binary)", self.received),
+            None => String::from_utf8_lossy(&self.message).trim().to_string(),
         }
     }
 }
 
+pub(super) fn is_event_stream(content_type: &[u8]) -> bool {
+    let media_type = content_type.split(|&byte| byte == b';').next().unwrap_or_default();
+    media_type.trim_ascii().eq_ignore_ascii_case(b"text/event-stream")
+}
+
+pub(super) fn compression(headers: &HeaderMap) -> Option<String> {
+    let mut codings = headers.get_all(CONTENT_ENCODING).iter().map(HeaderValue::as_bytes);
+    let coding = codings.find(|name| !name.is_empty() && !name.eq_ignore_ascii_case(b"identity"));
+    coding.map(|name| String::from_utf8_lossy(name).into())
+}
+
 /// An error has no `id` where the server could not read ours.
-fn answers(message: &Object<'_>, id: u64) -> bool {
+pub(super) fn answers(message: &Object<'_>, id: Option<u64>) -> bool {
     match message.raw("id") {
-        Some(_) => message.get::<u64>("id") == Some(id) && message.raw("method").is_none(),
+        Some(_) => id.is_some() && message.get("id") == id && message.raw("method").is_none(),
         None => message.raw("error").is_some(),
     }
 }

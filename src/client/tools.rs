@@ -45,6 +45,11 @@ impl Tools {
         self.list.problems()
     }
 
+    /// The whole list, with the tools that are left out.
+    pub fn list(&self) -> &ToolList {
+        &self.list
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.by_name.is_empty()
     }

@@ -2,6 +2,7 @@
 
 use mcp_header_guard::Settings;
 use mcp_header_guard::client::{Call, CallResult};
+use serde_json::value::RawValue;
 
 use super::*;
 
@@ -108,7 +109,7 @@ fn the_newest_common_version_is_chosen_once_and_remembered() {
     assert_eq!(version(), "2027-01-01");
     let fickle = play(call(&client, "t"), [only(&["2026-07-28"]), only(&["2028-01-01"])]);
     assert!(matches!(fickle.outcome, Err(Error::Server(_))));
-    let old = play(call(&client, "t"), [only(&["2025-11-25"])]);
+    let old = play(call(&client, "t"), [only(&["2026-01-01"])]);
     assert!(matches!(old.outcome, Err(Error::NoCommonVersion { .. })));
 }
 
@@ -126,6 +127,24 @@ fn the_callers_meta_and_capabilities_are_kept() {
         })
     );
     assert!(matches!(client.call("a", &json!([])), Err(Error::Params(_))));
+}
+
+#[test]
+fn no_key_is_sent_with_a_needless_escape() {
+    let region = json!({"type": "string", "x-mcp-header": "Region"});
+    let schema = json!({"properties": {"où": {"properties": {"a/😀": region}}}});
+    let params = r#"{"name":"t","\u0061rguments":{"o\u00f9" :{"a\/\ud83d\ude00":"\u0065u"},
+        "\u0022\\":["\u0061", "\":", {"\ud83d":1e999,"\u000a":0}]}}"#;
+    let arguments = r#""arguments":{"où" :{"a/😀":"\u0065u"},
+        "\"\\":["\u0061", "\":", {"\ud83d":1e999,"\n":0}]}"#;
+    let params = RawValue::from_string(params.into()).unwrap();
+    let with_catalog = client_with(json!([{"name": "t", "inputSchema": schema}]));
+    for (client, header) in [(with_catalog, Some("eu")), (Client::new("test", "1"), None)] {
+        let call = client.call(CALL, &params).unwrap();
+        let request = call.request();
+        assert!(request.body.contains(arguments), "{}", request.body);
+        assert_eq!(request.headers.get("mcp-param-region").map(|v| v.to_str().unwrap()), header);
+    }
 }
 
 fn validate(schema: &str, result: &str) -> Result<CallResult, Error> {

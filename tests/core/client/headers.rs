@@ -12,9 +12,13 @@ fn generated_headers_always_pass_and_need_no_edit() {
     for seed in 0..200 {
         let mut generator = Generator::new(seed);
         let world = generator.world();
-        let rig = Rig::new(world.config.clone());
+        let rig = Rig::new(Config { reject_unknown_tools: Some(false), ..world.config.clone() });
         for _ in 0..50 {
             let original = Request { method: "POST".into(), ..generator.request(&world) };
+            // An empty POST passes as a probe, but is no message.
+            if original.body.is_empty() {
+                continue;
+            }
             let headers = headers_for(rig.guard(), &original.body);
             let lacks_version =
                 matches!(headers, Err(Error::Unsendable { reason: Reason::HeaderMissing, .. }));

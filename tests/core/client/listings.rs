@@ -12,7 +12,7 @@ fn pages_are_joined_and_invalid_tools_left_out() {
         json!({"tools": [], "ttlMs": 500, "nextCursor": "é", "cacheScope": "private"}),
         json!({"tools": [tool("b", "B"), tool("a", "A")], "ttlMs": 700, "nextCursor": null}),
     ];
-    let Played { outcome, sent } = play(client.list_tools().unwrap(), pages.map(result));
+    let Played { outcome, sent, .. } = play(client.list_tools().unwrap(), pages.map(result));
     let cursors: Value = sent.iter().map(|page| page["params"]["cursor"].clone()).collect();
     assert_eq!(cursors, json!([null, "", "é"]));
 

@@ -4,7 +4,10 @@ mod calls;
 mod headers;
 mod listings;
 mod replies;
+mod sessions;
+mod subscriptions;
 
+use http::HeaderMap;
 use mcp_header_guard::ToolList;
 use mcp_header_guard::client::{Client, Error, Exchange};
 use serde_json::{Value, json};
@@ -18,6 +21,15 @@ fn result(result: Value) -> Answer {
 
 fn error(status: u16, code: i32, data: Value) -> Answer {
     (status, format!(r#""error":{}"#, json!({"code": code, "message": "no", "data": data})))
+}
+
+fn initialized(version: &str) -> Answer {
+    result(json!({"protocolVersion": version}))
+}
+
+/// How a legacy server takes a first request, up to the point where it is sent again.
+fn handshake() -> Vec<Answer> {
+    vec![error(400, -32000, Value::Null), initialized("2025-06-18"), (202, String::new())]
 }
 
 fn tool(name: &str, header: &str) -> Value {
@@ -34,6 +46,7 @@ fn client_with(tools: impl ToString) -> Client {
 struct Played<T> {
     outcome: Result<T, Error>,
     sent: Vec<Value>,
+    headers: Vec<HeaderMap>,
 }
 
 impl<T> Played<T> {
@@ -42,18 +55,24 @@ impl<T> Played<T> {
     }
 }
 
-/// Runs an exchange, which must take exactly these answers.
+/// Runs an exchange, which must take exactly these answers. An `initialize` gets its `id` as the
+/// session's.
 #[track_caller]
 fn play<E: Exchange>(exchange: E, answers: impl IntoIterator<Item = Answer>) -> Played<E::Output> {
-    let (mut answers, mut sent) = (answers.into_iter(), Vec::new());
+    let (mut answers, mut sent, mut headers) = (answers.into_iter(), Vec::new(), Vec::new());
     let outcome = exchange.run(|request| {
         let message: Value = serde_json::from_str(&request.body).unwrap();
         let (status, members) = answers.next().expect("one request too many");
-        let mut reply = request.reply(status, "application/json");
+        let mut head = HeaderMap::new();
+        if message["method"] == "initialize" {
+            head.insert("mcp-session-id", message["id"].as_u64().unwrap().into());
+        }
+        let mut reply = request.reply_with_headers(status, &head);
         reply.feed(format!(r#"{{"id":{},{members}}}"#, message["id"]).as_bytes());
         sent.push(message);
+        headers.push(request.headers.clone());
         Ok(reply)
     });
     assert_eq!(answers.next(), None, "a request too few");
-    Played { outcome, sent }
+    Played { outcome, sent, headers }
 }

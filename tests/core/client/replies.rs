@@ -1,4 +1,4 @@
-//! Reading replies, and telling a legacy server from a modern one.
+//! Reading replies.
 
 use super::*;
 
@@ -47,23 +47,33 @@ fn a_reply_without_our_response_is_an_error() {
 }
 
 #[test]
-fn only_a_refusal_without_a_modern_error_means_a_legacy_server() {
-    let error = |code| json!({"id": null, "error": {"code": code, "message": "no"}}).to_string();
-    let kind = |status, body: &str| match read(status, "application/json", body, 9) {
-        Err(Error::Legacy { .. }) => "legacy",
-        Err(Error::Server(_)) => "modern",
-        Err(Error::Http { .. }) => "http",
-        other => panic!("{other:?}"),
+fn a_refusal_is_reported_as_it_came_and_not_blamed_on_the_era() {
+    let error = json!({"id": null, "error": {"code": -32000, "message": "no"}}).to_string();
+    for status in [400, 401, 404, 422, 429, 502] {
+        let plain = read(status, "text/plain", "Invalid Host header", 9).unwrap_err();
+        assert!(matches!(&plain, Error::Http { text, .. } if text == "Invalid Host header"));
+        assert!(!plain.to_string().contains("legacy") || status == 404, "{plain}");
+        assert!(matches!(read(status, "application/json", &error, 9), Err(Error::Server(_))));
+    }
+}
+
+#[test]
+fn compression_is_declined_and_named() {
+    let gzip = b"\x1f\x8b\x08\0\0\0\0\0\0\x03";
+    let failure = |status, encoding: &str| {
+        let client = Client::new("test", "1");
+        let outcome = client.call("a", &json!({})).unwrap().run(|request| {
+            assert_eq!(request.headers["accept-encoding"], "identity");
+            let head = [(http::header::CONTENT_ENCODING, encoding.parse().unwrap())];
+            let mut reply = request.reply_with_headers(status, &HeaderMap::from_iter(head));
+            reply.feed(gzip);
+            Ok::<_, Error>(reply)
+        });
+        outcome.unwrap_err().to_string()
     };
-    for body in ["", "Bad Request", "{}", &error(-32000), &error(-32600)] {
-        assert_eq!((kind(400, body), kind(422, body)), ("legacy", "legacy"), "{body}");
-    }
-    for (status, code) in [(400, -32020), (400, -32021), (400, -32602), (404, -32601), (200, 1)] {
-        assert_eq!(kind(status, &error(code)), "modern", "{code}");
-    }
-    for status in [401, 404, 429, 502] {
-        assert_eq!(kind(status, "no"), "http");
-    }
+    assert!(failure(200, "gzip").ends_with("its Content-Encoding: gzip"));
+    assert!(failure(502, "br").ends_with("HTTP 502: (a body compressed with br)"));
+    assert!(failure(200, "Identity").ends_with("(10 bytes of binary)"));
 }
 
 #[test]
