@@ -1,5 +1,6 @@
 """Runs the command line that `cargo test` has built."""
 
+import json
 import subprocess
 from contextlib import contextmanager
 
@@ -17,6 +18,10 @@ def run(*arguments, status=0, **options):
     return done
 
 
+def names(catalog):
+    return [tool["name"] for tool in json.loads(catalog)["tools"]]
+
+
 @contextmanager
 def watching(url, catalog, *options):
     """Runs `tools fetch --watch`, and gives a function that reads its messages so far."""
@@ -30,3 +35,4 @@ def watching(url, catalog, *options):
     finally:
         process.terminate()
         process.wait(TIMEOUT)
+    assert process.returncode == 0

@@ -1,11 +1,23 @@
 import pytest
-from servers import scripted_server, sdk_server
+from servers import legacy_server, scripted_server, sdk_server
 
 
 @pytest.fixture(params=[True, False], ids=["json", "sse"])
 def sdk(request):
     with sdk_server(json_response=request.param) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def legacy_process():
+    with legacy_server() as server:
+        yield server
+
+
+@pytest.fixture
+def legacy(legacy_process):
+    legacy_process.order("reset")
+    return legacy_process
 
 
 @pytest.fixture

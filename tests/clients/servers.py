@@ -1,15 +1,21 @@
-"""Servers for the client: one on the official Python SDK, and one that says what it is told."""
+"""Servers for the client: on the official SDKs of both eras, and one that says what it is told."""
 
+import asyncio
 import json
 import socket
+import ssl
+import subprocess
 import threading
+import urllib.request
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import uvicorn
 from mcp import types
 from mcp.server.lowlevel import Server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from wire import TIMEOUT, eventually
 
 COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
@@ -33,22 +39,31 @@ class Sdk:
     port: int
     tools: list
     page_size: int = 100
+    ttl_ms: int = 0
+    bus: InMemorySubscriptionBus = field(default_factory=InMemorySubscriptionBus)
+    loop: asyncio.AbstractEventLoop | None = None
     posts: list = field(default_factory=list)  # (Mcp-Method, status) of each HTTP request
 
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}/mcp"
 
+    def announce(self, *tools):
+        self.tools = list(tools)
+        asyncio.run_coroutine_threadsafe(self.bus.publish(ToolsListChanged()), self.loop).result()
+
 
 def build(sdk):
     """Every tool gives its arguments back as its structured content."""
 
     async def list_tools(_context, params):
+        sdk.loop = asyncio.get_running_loop()
         start = int(params.cursor) if params and params.cursor else 0
         end = start + sdk.page_size
         return types.ListToolsResult(
             tools=[types.Tool.model_validate(tool) for tool in sdk.tools[start:end]],
             next_cursor=str(end) if end < len(sdk.tools) else None,
+            ttl_ms=sdk.ttl_ms,
         )
 
     async def call_tool(context, params):
@@ -58,7 +73,10 @@ def build(sdk):
             content=[], structured_content=params.arguments, is_error=failed
         )
 
-    return Server("test", on_list_tools=list_tools, on_call_tool=call_tool)
+    listen = ListenHandler(sdk.bus)
+    return Server(
+        "test", on_list_tools=list_tools, on_call_tool=call_tool, on_subscriptions_listen=listen
+    )
 
 
 def counting(app, sdk):
@@ -90,6 +108,31 @@ def sdk_server(json_response=True):
 
 
 @dataclass
+class Legacy:
+    port: int
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/mcp"
+
+    def order(self, command):
+        """See legacy_server.mjs for the commands."""
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"http://127.0.0.1:{self.port}/{command}", timeout=TIMEOUT) as reply:
+            return json.load(reply)
+
+
+@contextmanager
+def legacy_server():
+    script = Path(__file__).with_name("legacy_server.mjs")
+    with subprocess.Popen(["node", script], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Legacy(int(process.stdout.readline()))
+        finally:
+            process.terminate()
+
+
+@dataclass
 class Answer:
     """`$ID` in the body stands for the request's id."""
 
@@ -109,7 +152,13 @@ def error(code, message="no", status=400):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        message = json.loads(body)
+        if message["method"] == "subscriptions/listen":
+            self.send_response_only(404)
+            self.end_headers()
+            return
+        self.server.bodies.append(body)
         answers = self.server.answers
         answer = answers.pop(0) if len(answers) > 1 else answers[0]
         self.server.requests.append((self.headers, message))
@@ -124,14 +173,28 @@ class Handler(BaseHTTPRequestHandler):
                 self.rfile.read()
 
 
+def self_signed(folder):
+    """A server's TLS context for 127.0.0.1, and the file of its certificate."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    command = "openssl req -x509 -newkey ed25519 -noenc -subj /CN=test"
+    command += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false"
+    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls, certificate
+
+
 @contextmanager
 def scripted_server(tls=None):
-    """Gives its `answers` in order, the last for ever, and notes its `requests`."""
+    """Gives its `answers` in order, the last for ever, and notes its `requests`.
+
+    It offers no subscriptions, and does not note a request for one.
+    """
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}/mcp"
-    server.answers, server.requests = [], []
+    server.answers, server.requests, server.bodies = [], [], []
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield server
     server.shutdown()

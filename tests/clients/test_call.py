@@ -1,8 +1,6 @@
 """`call`, with its requests counted at a server built on the official Python SDK."""
 
 import json
-import subprocess
-from pathlib import Path
 
 import pytest
 from command import run
@@ -76,14 +74,13 @@ def test_a_supported_version_is_chosen(sdk):
     assert "none of our protocol versions, only: 2026-07-28" in done.stderr
 
 
-def test_a_legacy_server_is_named():
-    script = Path(__file__).with_name("legacy_server.mjs")
-    with subprocess.Popen(["node", script], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            url = f"http://127.0.0.1:{int(server.stdout.readline())}/mcp"
-            assert "legacy-only server" in run("call", url, "plain", status=1).stderr
-        finally:
-            server.terminate()
+def test_a_key_that_python_escaped_is_sent_plain(scripted, tmp_path):
+    scripted.answers = [result()]
+    schema = {"properties": {"région": {"type": "string", "x-mcp-header": "Region"}}}
+    catalog = save(tmp_path, {"name": "t", "inputSchema": schema})
+    run("call", scripted.url, "t", json.dumps({"région": "eu"}), "--tools", catalog)
+    assert scripted.requests[0][0]["Mcp-Param-Region"] == "eu"
+    assert '"arguments":{"région": "eu"}' in scripted.bodies[0].decode()
 
 
 def test_no_reference_is_fetched(scripted, tmp_path):

@@ -2,13 +2,11 @@
 
 import json
 import os
-import ssl
-import subprocess
 
 import pytest
 from command import run
 from harness import free_port
-from servers import Answer, error, result, scripted_server, tool
+from servers import Answer, error, result, scripted_server, self_signed, tool
 
 TOKEN = "tok-0123456789abcdef"
 BEARER = f"Authorization: Bearer {TOKEN}"
@@ -66,6 +64,27 @@ def test_an_echoed_credential_is_hidden(ask, scripted, padding):
         assert TOKEN[:8] not in message
 
 
+def test_a_password_in_the_url_is_sent_as_basic_authorization(ask, scripted):
+    scripted.answers = [result(tools=[])]
+    ask(scripted.url.replace("//", "//me:p%40ss@"))
+    headers = scripted.requests[0][0]
+    assert headers["Authorization"] == "Basic bWU6cEBzcw=="
+    assert headers["Host"] == f"127.0.0.1:{scripted.server_port}"
+
+
+def test_a_compressed_reply_is_declined_and_named(ask, scripted):
+    scripted.answers = [Answer("\x1f\x8b\x08", headers={"Content-Encoding": "gzip"})]
+    assert "Content-Encoding: gzip" in ask(scripted.url, status=1).stderr
+    assert scripted.requests[0][0]["Accept-Encoding"] == "identity"
+
+
+def test_a_plain_400_is_not_blamed_on_the_era(ask, scripted):
+    scripted.answers = [Answer("Invalid Host header", 400), Answer("Another cause", 400)]
+    message = ask(scripted.url, status=1).stderr
+    assert "HTTP 400: Invalid Host header" in message
+    assert "legacy" not in message
+
+
 def test_server_text_cannot_steer_the_terminal(ask, scripted):
     hostile = {"tools": [tool(HOSTILE, HOSTILE)], "text": HOSTILE}
     success = Answer('{"id": $ID, "result": ' + json.dumps(hostile, ensure_ascii=False) + "}")
@@ -97,15 +116,11 @@ def test_an_unreachable_server_is_named(ask):
     address = f"127.0.0.1:{free_port()}"
     assert f"{address}: Connection refused" in ask(f"http://{address}/mcp", status=1).stderr
     assert "must start with http" in ask(address, status=2).stderr
+    assert "the port is not a number" in ask("http://127.0.0.1:99999/mcp", status=2).stderr
 
 
 def test_tls_needs_a_trusted_certificate(ask, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey ed25519 -noenc -subj /CN=test"
-    command += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false"
-    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = self_signed(tmp_path)
     with scripted_server(tls) as server:
         answer = Answer(f"data: {result(tools=[]).body}\n\n", headers=STREAM)
         server.answers = [answer]

@@ -1,20 +1,10 @@
-"""`tools fetch`, once and with --watch beside a real proxy."""
+"""`tools fetch`, once."""
 
-import json
 import stat
-import tempfile
-from pathlib import Path
 
 import pytest
-from command import run, watching
-from harness import PROXIES, running
-from lax_server import lax_server
-from servers import Answer, error, result, sdk_server, tool
-from wire import call, eventually
-
-
-def names(catalog):
-    return [tool["name"] for tool in json.loads(catalog)["tools"]]
+from command import names, run
+from servers import Answer, error, result, tool
 
 
 def test_every_page_is_fetched_and_the_catalog_serves_a_call(sdk, tmp_path):
@@ -84,45 +74,3 @@ def test_only_a_file_can_be_watched(scripted, output):
     scripted.answers = [result(tools=[])]
     assert names(run("tools", "fetch", scripted.url, *output).stdout) == []
     assert "-o FILE" in run("tools", "fetch", scripted.url, "--watch", *output, status=2).stderr
-
-
-def test_watching_outlasts_failures_and_follows_a_rotated_token(scripted, tmp_path):
-    catalog, token = tmp_path / "tools.json", tmp_path / "token"
-    token.write_text("Authorization: first")
-    scripted.answers = [Answer(status=503), result(tools=[tool("a")], cacheScope="private")]
-    with watching(scripted.url, catalog, "-H", f"@{token}") as log:
-        eventually(lambda: len(scripted.requests) > 3)
-        assert (log().count("HTTP 503"), log().count("private"), log().count("wrote")) == (1, 1, 1)
-        scripted.answers = [Answer(status=401)]
-        eventually(lambda: "HTTP 401" in log())
-        assert names(catalog.read_text()) == ["a"]
-        token.write_text("Authorization: second")
-        scripted.answers = [result(tools=[tool("b")])]
-        eventually(lambda: names(catalog.read_text()) == ["b"])
-        eventually(lambda: scripted.requests[-1][0]["Authorization"] == "second")
-
-
-def test_watching_leaves_a_fresh_list_alone(scripted, tmp_path):
-    scripted.answers = [result(tools=[], ttlMs=600_000)]
-    with watching(scripted.url, tmp_path / "slow.json") as log, sdk_server() as stale:
-        eventually(lambda: "wrote" in log())
-        with watching(stale.url, tmp_path / "quick.json"):
-            eventually(lambda: len(stale.posts) > 3)
-    assert len(scripted.requests) == 1
-
-
-@pytest.mark.parametrize("kind", PROXIES)
-def test_a_new_annotation_comes_to_be_enforced_without_a_reload(kind):
-    lie = call("plain", region="us").with_header("Mcp-Param-Region", "eu")
-    with tempfile.TemporaryDirectory() as folder, sdk_server() as sdk, lax_server() as lax:
-        Path(folder).chmod(0o755)  # A proxy's workers may run as another user.
-        catalog = Path(folder, "tools.json")
-        with watching(sdk.url, catalog):
-            eventually(catalog.exists)
-            # Requests go to the lax server, so a refusal can only be the proxy's.
-            with running(kind, lax, {"tools": catalog}) as proxy:
-                assert proxy.send(lie).received
-                sdk.tools = [tool("plain", "Region")]
-                eventually(lambda: not proxy.send(lie).received)
-                assert proxy.send(lie).code == -32020
-                assert proxy.send(call("plain", region="us")).received

@@ -8,7 +8,7 @@ use mcp_header_guard::Settings;
 use mcp_header_guard::client::{CallResult, Error};
 use serde_json::value::RawValue;
 
-use crate::remote::RemoteOptions;
+use crate::remote::{self, Remote, RemoteOptions};
 use crate::{Status, input, options, terminal};
 
 /// Calls a tool, with the right headers, and prints its result
@@ -38,16 +38,18 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let arguments = read_arguments(&args.arguments).context("the arguments")?;
-    let client = args.remote.client()?;
-    let remote = args.remote.remote(&args.url)?;
+    let remote = Remote::new(&args.url, &args.remote)?;
+    let client = &remote.client;
     if let Some(path) = &args.tools {
         client.set_tools(options::read_tools(path)?);
     }
-    let outcome = match client.call_tool(&args.tool, &arguments) {
-        Ok(call) if args.no_validate => remote.run(call.without_validation()),
-        Ok(call) => remote.run(call),
-        Err(error) => Err(error.into()),
-    };
+    let outcome = remote::block_on(async {
+        let call = client.call_tool(&args.tool, &arguments)?;
+        let call = if args.no_validate { call.without_validation() } else { call };
+        let outcome = remote.run(call).await;
+        remote.close().await;
+        outcome
+    });
     client.tools().warnings().for_each(terminal::warn);
     let failure = match outcome {
         Ok(result) => {

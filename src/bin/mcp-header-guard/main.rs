@@ -8,6 +8,7 @@ mod input;
 mod options;
 mod remote;
 mod request;
+mod signal;
 mod terminal;
 mod tools;
 

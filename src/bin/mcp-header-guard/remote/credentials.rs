@@ -1,9 +1,10 @@
 //! Reads `-H`, and keeps what it holds out of messages.
 
 use anyhow::{Context, Result, ensure};
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING};
+use http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use mcp_header_guard::is_mcp_header;
-use ureq::http::header::{CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING};
-use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use percent_encoding::percent_decode_str;
 
 use crate::input;
 
@@ -44,15 +45,31 @@ fn add(headers: &mut HeaderMap, line: &str) -> Result<()> {
     Ok(())
 }
 
+/// The `Authorization` that a URL's `user:password@` stands for.
+pub fn basic_authorization(url: &Uri) -> Option<HeaderValue> {
+    let userinfo = userinfo(url)?;
+    let colon = if userinfo.contains(':') { "" } else { ":" };
+    let pair: Vec<u8> = percent_decode_str(userinfo).chain(colon.bytes()).collect();
+    format!("Basic {}", base64_simd::STANDARD.encode_to_string(pair)).try_into().ok()
+}
+
+pub fn without_userinfo(url: &Uri) -> Result<Uri> {
+    let mut parts = url.clone().into_parts();
+    let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next());
+    parts.authority = host.map(str::parse).transpose()?;
+    Ok(Uri::from_parts(parts)?)
+}
+
+fn userinfo(url: &Uri) -> Option<&str> {
+    Some(url.authority()?.as_str().rsplit_once('@')?.0)
+}
+
 /// Servers like to quote a token that they refuse. Any header value may be one, as may the URL's
 /// password and query.
 pub fn redact(message: &str, headers: &HeaderMap, url: &Uri) -> String {
     let values = headers.values().filter_map(|value| value.to_str().ok());
-    let userinfo = url.authority().and_then(|authority| authority.as_str().rsplit_once('@'));
-    let fields = values
-        .chain(userinfo.map(|(userinfo, _)| userinfo))
-        .chain(url.query())
-        .flat_map(|value| value.split([';', '&']));
+    let fields =
+        values.chain(userinfo(url)).chain(url.query()).flat_map(|value| value.split([';', '&']));
     // The last word and any long one, which leaves `Bearer`, `user:` and `key=` readable.
     let secrets = fields.flat_map(|field| {
         let words = field.rsplit([' ', ':', '=']).filter(|word| !word.is_empty()).enumerate();

@@ -2,15 +2,14 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::{Context, Result};
-use mcp_header_guard::client::{Client, Listing};
+use anyhow::{Context, Result, ensure};
+use mcp_header_guard::client::Listing;
 
 use super::catalog_file;
-use super::schedule::Schedule;
-use crate::remote::{Remote, RemoteOptions, seconds};
-use crate::{Status, terminal};
+use crate::remote::{self, Remote, RemoteOptions, Sink, Watcher, seconds};
+use crate::{Status, options, signal, terminal};
 
 /// Saves a server's tool list as a catalog
 #[derive(clap::Args)]
@@ -22,7 +21,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// Keep the file fresh, by the server's ttlMs, until stopped
+    /// Keep the file current, by the server's notifications and ttlMs, until stopped
     #[arg(long)]
     watch: bool,
 
@@ -30,76 +29,93 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     min_interval: Duration,
 
+    /// After each good listing, write its time to this file as a Prometheus metric
+    #[arg(long, value_name = "FILE")]
+    metrics: Option<PathBuf>,
+
     #[command(flatten)]
     remote: RemoteOptions,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let client = args.remote.client()?;
-    let remote = args.remote.remote(&args.url)?;
-    let file = args.output.as_deref().filter(|path| *path != Path::new("-"));
-    if args.watch {
-        watch(args, &client, file.context("--watch needs a file: give -o FILE")?);
+    let remote = Remote::new(&args.url, &args.remote)?;
+    let catalog = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    let mut output = Output { catalog, metrics: args.metrics.as_deref() };
+    ensure!(catalog.is_none() || catalog != output.metrics, "--metrics needs a file of its own");
+    if !args.watch {
+        return remote::block_on(fetch_once(&remote, &mut output));
     }
-    let listing = match list(&client, &remote) {
+    let path = catalog.context("--watch needs a file: give -o FILE")?;
+    // What went while nothing was watching is reported too. A broken file is simply replaced.
+    if path.is_file()
+        && let Ok(saved) = options::read_tools(path)
+    {
+        remote.client.set_tools(saved);
+    }
+    let watcher = Watcher::new(remote, args.min_interval);
+    remote::block_on(async {
+        watcher.run(&mut output, signal::stop_requested()).await?;
+        Ok(Status::Success)
+    })
+}
+
+async fn fetch_once(remote: &Remote, output: &mut Output<'_>) -> Result<Status> {
+    let outcome = remote.list().await;
+    remote.close().await;
+    let listing = match outcome {
         Ok(listing) => listing,
         Err(error) => {
             terminal::error(&error);
             return Ok(Status::Refused);
         }
     };
-    match file {
-        Some(path) => save(&listing, path)?,
-        None => io::stdout().write_all(terminal::ascii_json(&listing.catalog_json).as_bytes())?,
-    }
-    warnings(&listing).iter().for_each(terminal::warn);
+    output.accept(&listing)?;
+    remote::warnings(&listing).iter().for_each(terminal::warn);
     Ok(Status::Success)
 }
 
-fn watch(args: &Args, client: &Client, path: &Path) -> ! {
-    let mut schedule = Schedule::new(args.min_interval, fastrand::Rng::new());
-    let mut warned = Vec::new();
-    let mut refresh = || -> Result<Duration> {
-        // Made anew, so that a token in a `-H @FILE` can be rotated.
-        let listing = list(client, &args.remote.remote(&args.url)?)?;
-        save(&listing, path)?;
-        let warnings = warnings(&listing);
-        if warnings != warned {
-            warnings.iter().for_each(terminal::warn);
-            warned = warnings;
-        }
-        Ok(listing.ttl)
-    };
-    loop {
-        std::thread::sleep(match refresh() {
-            Ok(ttl) => schedule.after_success(ttl),
-            Err(error) => {
-                let wait = schedule.after_failure();
-                terminal::warn(format_args!("{error:#}; trying again in {wait:.1?}"));
-                wait
+struct Output<'a> {
+    /// Without a file, the catalog is printed.
+    catalog: Option<&'a Path>,
+    metrics: Option<&'a Path>,
+}
+
+impl Sink for Output<'_> {
+    fn accept(&mut self, listing: &Listing) -> Result<()> {
+        let json = terminal::ascii_json(&listing.catalog_json);
+        match self.catalog {
+            Some(path) if replace(path, &json)? => {
+                let name = terminal::printable(path.display().to_string());
+                // A watch goes on, even if no one reads its messages any more.
+                let _ = writeln!(io::stderr(), "wrote {name}");
             }
-        });
+            Some(_) => {}
+            None => io::stdout().write_all(json.as_bytes())?,
+        }
+        if let Some(path) = self.metrics {
+            replace(path, &metrics(self.catalog.unwrap_or(Path::new("-")))?)?;
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, message: &str) {
+        terminal::warn(message);
     }
 }
 
-fn list(client: &Client, remote: &Remote) -> Result<Listing> {
-    remote.run(client.list_tools()?).map_err(|error| remote.describe(&error))
+fn replace(path: &Path, contents: &str) -> Result<bool> {
+    catalog_file::replace(path, contents).with_context(|| path.display().to_string())
 }
 
-fn save(listing: &Listing, path: &Path) -> Result<()> {
-    let name = path.display();
-    let json = terminal::ascii_json(&listing.catalog_json);
-    if catalog_file::replace(path, &json).with_context(|| name.to_string())? {
-        // A watch goes on, even if no one reads its messages any more.
-        let _ = writeln!(io::stderr(), "wrote {}", terminal::printable(name.to_string()));
-    }
-    Ok(())
-}
-
-fn warnings(listing: &Listing) -> Vec<String> {
-    let private = "the list is private to this credential: \
-        others may see tools that this catalog lacks, or other definitions";
-    let mut warnings: Vec<String> = listing.tools.warnings().map(ToString::to_string).collect();
-    warnings.extend(listing.private.then(|| private.into()));
-    warnings
+/// Prometheus's text format. The label tells apart the watches that share one collector.
+fn metrics(catalog: &Path) -> Result<String> {
+    const NAME: &str = "mcp_guard_catalog_last_success_timestamp_seconds";
+    let catalog = catalog.to_string_lossy();
+    let label = catalog.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n");
+    let now = UNIX_EPOCH.elapsed()?.as_secs_f64();
+    Ok(format!(
+        "# HELP {NAME} When the catalog last matched the server's list.\n\
+         # TYPE {NAME} gauge\n\
+         {NAME}{{catalog=\"{label}\"}} {now:.3}\n"
+    ))
 }

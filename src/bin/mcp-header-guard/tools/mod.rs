@@ -3,7 +3,6 @@
 mod catalog_file;
 mod fetch;
 mod lint;
-mod schedule;
 
 use anyhow::Result;
 
