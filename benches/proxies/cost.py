@@ -21,12 +21,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from servers import HEADERS, SMALL_CALL, Server, call, new_place, serving
-from setups import BASELINES, PROXIES, large_sink, small_sink
+from setups import BASELINES, ONE_RULE, PROXIES, large_sink, small_sink
 
 SMALL = "small call"
 ROUNDS_PER_START = 3
-TURN_SECONDS = 0.45
+TURN_SECONDS = 0.35
 WARM_UP_CALLS = 20
+# With small calls the proxy must be the bottleneck, or every variant looks as fast as the rest.
+LEAST_BUSY = 0.85
 LOAD_CORE, PROXY_CORE = sorted(os.sched_getaffinity(0))[:2]
 
 
@@ -48,6 +50,10 @@ def bodies() -> dict[str, bytes]:
 class Sample:
     per_second: float
     cpu_us: float  # for each request
+
+    @property
+    def busy(self) -> float:
+        return self.per_second * self.cpu_us / 1e6
 
 
 def pinned(core: int, command: list[str]) -> list[str]:
@@ -129,23 +135,26 @@ def row(results: list[Round], variant: str) -> list[str]:
         "" if is_plain else with_spread(throughput_kept(results, variant, "plain"), ".1%"),
         f"{statistics.median(s.cpu_us for s in samples):,.1f}",
         "" if is_plain else with_spread(added_us(results, variant), ",.1f"),
-        f"{statistics.median(s.per_second * s.cpu_us / 1e6 for s in samples):.0%}",
+        f"{statistics.median(s.busy for s in samples):.0%}",
     ]
 
 
 def target(proxy: str, body: str, results: list[Round]) -> tuple[str, bool] | None:
     """The claim that the docs make of this proxy and body, and whether it holds."""
+    if body == SMALL and statistics.median(r["guard"].busy for r in results) < LEAST_BUSY:
+        return "cannot tell, as the proxy did not have its core to itself and fully loaded", False
     if proxy == "envoy":
         pairs = zip(added_us(results, "guard"), added_us(results, "own MCP filter"), strict=True)
         shares = [ours / theirs for ours, theirs in pairs]
         most = 1 / 3 if body == SMALL else 0.1
-        claim = f"adds {with_spread(shares, '.1%')} of what its own filter adds"
+        claim = f"the guard adds {with_spread(shares, '.1%')} of what its own filter adds"
         return f"{claim}; at most {most:.0%}", statistics.median(shares) <= most
     if body != SMALL:
         return None
-    baseline, least = BASELINES[proxy], 0.95 if proxy == "nginx" else 0.8
-    kept = throughput_kept(results, "guard", baseline)
-    claim = f"keeps {with_spread(kept, '.1%')} of the throughput of {baseline}"
+    variant, least = ("guard", 0.95) if proxy == "nginx" else (ONE_RULE, 0.8)
+    baseline = BASELINES[proxy]
+    kept = throughput_kept(results, variant, baseline)
+    claim = f"the {variant} keeps {with_spread(kept, '.1%')} of the throughput of {baseline}"
     return f"{claim}; at least {least:.0%}", statistics.median(kept) >= least
 
 
@@ -167,7 +176,7 @@ def main() -> int:
         for variant in PROXIES[proxy][1]:
             print("|", " | ".join([proxy, name, variant, *row(results, variant)]), "|", flush=True)
         if found := target(proxy, name, results):
-            targets.append((f"{proxy}, {name}: the guard {found[0]}", found[1]))
+            targets.append((f"{proxy}, {name}: {found[0]}", found[1]))
     print("\nEach figure is a median. The middle half of the rounds is in brackets.\n")
     for claim, holds in targets:
         print("met:   " if holds else "MISSED:", claim)

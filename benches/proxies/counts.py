@@ -9,13 +9,14 @@ import argparse
 import shutil
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import callgrind
 from callgrind import Cost, Events, Function
 from servers import SMALL_CALL, new_place, post, serving
-from setups import BASELINES, PROXIES, plug_in, small_sink
+from setups import BASELINES, GUARDED, PROXIES, plug_in, small_sink
 
 WARM_UP_CALLS = 50
 CALLS = 400
@@ -43,7 +44,7 @@ def profile(proxy: str, variant: str, keep_in: Path | None) -> list[Cost]:
                 sys.exit(f'{proxy} with "{variant}" refused a true call')
             callgrind.tell(server.pid, afterwards)
         if keep_in:
-            shutil.copy(place.folder / "out.1", keep_in / f"{proxy}.{variant.split()[0]}.out")
+            shutil.copy(place.folder / "out.1", keep_in / f"{proxy}.{variant}".replace(" ", "-"))
         return list(callgrind.costs(place.folder / "out.1"))
 
 
@@ -71,21 +72,22 @@ def by_part(costs: list[Cost], module: Path) -> dict[str, Events]:
     return parts
 
 
-def rows(proxy: str, keep_in: Path | None) -> dict[str, Events]:
+def difference(whole: Events, part: Events) -> Events:
+    """Unlike `-`, this keeps counts that fall."""
+    return Events({name: whole[name] - part[name] for name in whole | part})
+
+
+def rows(proxy: str, keep_in: Path | None) -> Iterator[tuple[str, str, Events]]:
     baseline = total(profile(proxy, BASELINES[proxy], keep_in))
-    costs = profile(proxy, "guard", keep_in)
-    parts = by_part(costs, Path(plug_in(proxy)))
-    added = total(costs)
-    added.subtract(baseline)
-    rest = added.copy()
-    rest.subtract(parts["library"] + parts["plug-in"])
-    return {
-        BASELINES[proxy]: baseline,
-        "the library": parts["library"],
-        "the plug-in": parts["plug-in"],
-        "the proxy, for the plug-in": rest,
-        "all that the guard adds": added,
-    }
+    yield BASELINES[proxy], "all", baseline
+    for variant in filter(GUARDED.__contains__, PROXIES[proxy][1]):
+        costs = profile(proxy, variant, keep_in)
+        parts = by_part(costs, Path(plug_in(proxy)))
+        added = difference(total(costs), baseline)
+        yield variant, "the library", parts["library"]
+        yield variant, "the plug-in", parts["plug-in"]
+        yield variant, "added in the proxy", difference(added, parts["library"] + parts["plug-in"])
+        yield variant, "added in all", added
 
 
 def main() -> None:
@@ -96,12 +98,12 @@ def main() -> None:
     if args.profiles:
         args.profiles.mkdir(parents=True, exist_ok=True)
 
-    print("| Proxy | For each call |", " | ".join(COLUMNS), "|")
-    print("|---|---|" + "--:|" * len(COLUMNS))
+    print("| Proxy | With | For each call |", " | ".join(COLUMNS), "|")
+    print("|---|---|---|" + "--:|" * len(COLUMNS))
     for proxy in args.proxy or PROXIES:
-        for part, events in rows(proxy, args.profiles).items():
+        for variant, part, events in rows(proxy, args.profiles):
             counts = (sum(events[name] for name in names) / CALLS for names in COLUMNS.values())
-            cells = [proxy, part, *(f"{round(count):,}" for count in counts)]
+            cells = [proxy, variant, part, *(f"{round(count):,}" for count in counts)]
             print("|", " | ".join(cells), "|", flush=True)
 
 

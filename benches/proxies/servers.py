@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from setups import CHECKING, Place
+from setups import CHECKING, DENIED_TOOL, ONE_RULE, Place
 
 VERSION = "2026-07-28"
 HEADERS = {
@@ -51,19 +51,24 @@ class Server:
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
 
-    def status_of(self, body: bytes) -> int:
+    def status_of(self, body: bytes, headers: dict[str, str] = HEADERS) -> int:
         with closing(self.connect()) as connection:
-            return post(connection, body)
+            return post(connection, body, headers)
 
     def verify(self, variant: str) -> None:
-        """Stops the run unless a false header is refused by just the variants that check it."""
+        """Stops the run unless the variant refuses just what it should."""
         if self.status_of(call("drop_table")) != (400 if variant in CHECKING else 200):
             sys.exit(f'"{variant}" gave the wrong answer to a false header')
+        denied = call(DENIED_TOOL), HEADERS | {"Mcp-Name": DENIED_TOOL}
+        if variant == ONE_RULE and self.status_of(*denied) != 403:
+            sys.exit("the deny rule has no effect")
 
 
-def post(connection: http.client.HTTPConnection, body: bytes) -> int:
+def post(
+    connection: http.client.HTTPConnection, body: bytes, headers: dict[str, str] = HEADERS
+) -> int:
     """Sends the head and the body in one write, as wrk does, so that they are read in one."""
-    headers = {"Host": "127.0.0.1", **HEADERS, "Content-Length": len(body)}
+    headers = {"Host": "127.0.0.1", **headers, "Content-Length": str(len(body))}
     lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     connection.send(f"POST /mcp HTTP/1.1\r\n{lines}\r\n".encode() + body)
     with http.client.HTTPResponse(connection.sock) as response:

@@ -11,6 +11,9 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
+# HAProxy pays for each variable, so it is also measured with only those that a deny rule needs.
+ONE_RULE = "guard for one rule"
+DENIED_TOOL = "ping_host"
 ENVOYS_OWN_FILTER = {
     "name": "mcp",
     "typed_config": {
@@ -92,8 +95,12 @@ def haproxy(place: Place, variant: str) -> list[str]:
     if variant == "plain":
         config = without_lines(config, "tune|lua|http-request")
     elif variant == "empty Lua action":
-        config = without_lines(config, "http-request deny")
+        config = without_lines(config, "http-request (deny|use-service)")
         lua = 'core.register_action("mcp_guard", { "http-req" }, function() end)'
+    elif variant == ONE_RULE:
+        rule = f"http-request deny if {{ var(txn.mcp_tool) -m str {DENIED_TOOL} }}"
+        config = config.replace("default_backend", f"{rule}\n    default_backend")
+        lua = lua.replace("tools =", 'variables = "verdict id tool", tools =')
     config = config.replace("/etc/haproxy/mcp_guard.lua", place.write("mcp_guard.lua", lua))
     return ["haproxy", "-db", "-dMglobal", "-f", place.write("haproxy.cfg", config)]
 
@@ -135,8 +142,9 @@ def large_sink(place: Place) -> list[str]:
 PROXIES: dict[str, tuple[Callable[[Place, str], list[str]], list[str]]] = {
     "nginx": (nginx, ["plain", "guard"]),
     "envoy": (envoy, ["plain", "own MCP filter", "guard"]),
-    "haproxy": (haproxy, ["plain", "empty Lua action", "guard"]),
+    "haproxy": (haproxy, ["plain", "empty Lua action", "guard", ONE_RULE]),
 }
-CHECKING = {"guard", "own MCP filter"}
+GUARDED = {"guard", ONE_RULE}
+CHECKING = GUARDED | {"own MCP filter"}
 # The variant that has all that the guard needs of the proxy, but not the guard.
 BASELINES = {"nginx": "plain", "envoy": "plain", "haproxy": "empty Lua action"}
