@@ -4,8 +4,9 @@ use mcp_header_guard::{ListedTool, ParamType, ProblemKind, ToolList};
 use serde_json::json;
 
 use crate::reference::Config;
-use crate::reference::catalog::{self, Tool, Type};
+use crate::reference::catalog::{self, Tool};
 use crate::reference::json::Json;
+use crate::reference::types::Type;
 use crate::requests::legacy;
 use crate::rig::Rig;
 
@@ -49,6 +50,7 @@ fn outline(list: &ToolList) -> Vec<impl PartialEq + std::fmt::Debug> {
 fn is_known_to_reference(tool: &ListedTool) -> bool {
     let repeated = ProblemKind::Unenforceable(mcp_header_guard::DefinitionError::RepeatedTool);
     Json(tool.json()).get("input_schema").is_none()
+        && !["$id", "$anchor"].iter().any(|keyword| tool.json().contains(keyword))
         && tool
             .problems()
             .iter()
@@ -67,16 +69,15 @@ fn assert_enforced(tool: &ListedTool) {
         let expected = expected.iter().find(|expected| expected.header == header).expect(&header);
         let keys = expected.path.iter().map(|step| &*step.key);
         assert!(keys.eq(found.path().iter().map(|key| key.as_bytes())), "{tool:?}");
-        let (declared, value) = match expected.declared {
-            Some(Type::String) => (ParamType::String, json!("a")),
-            Some(Type::Integer) => (ParamType::Integer, json!(7)),
-            Some(Type::Boolean) => (ParamType::Boolean, json!(true)),
-            None => (ParamType::Any, json!("é")),
-        };
-        assert_eq!(found.declared(), declared, "{tool:?}");
-
-        let arguments = found.path().iter().rfold(value, |value, key| json!({ &**key: value }));
-        let params = format!(r#""name":{},"arguments":{arguments}"#, json!(tool.name()));
-        rig.agree(&legacy("tools/call", &params), &[]);
+        for (kind, named, value) in [
+            (Type::String, ParamType::String, json!("é")),
+            (Type::Integer, ParamType::Integer, json!(7)),
+            (Type::Boolean, ParamType::Boolean, json!(true)),
+        ] {
+            assert_eq!(found.types().contains(named), expected.types.contains(&kind), "{tool:?}");
+            let arguments = found.path().iter().rfold(value, |value, key| json!({ &**key: value }));
+            let params = format!(r#""name":{},"arguments":{arguments}"#, json!(tool.name()));
+            rig.agree(&legacy("tools/call", &params), &[]);
+        }
     }
 }

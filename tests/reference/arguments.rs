@@ -1,9 +1,10 @@
 //! Step 6.
 
-use super::catalog::{Annotation, Type};
+use super::catalog::Annotation;
 use super::envelope::member;
 use super::headers::{Headers, decoded, spelling};
 use super::json::Json;
+use super::types::{Type, type_of};
 use super::{Fault, INVALID_REQUEST, MISMATCH, Verified, require};
 
 const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
@@ -27,7 +28,7 @@ pub(super) fn check(
             Argument::UnderNonObject => return Err(MISMATCH),
             Argument::Present(value) => {
                 require(sent.is_some() || derive, MISMATCH)?;
-                let text = mirrored_text(value, annotation.declared, sent.as_deref())?;
+                let text = mirrored_text(value, &annotation.types, sent.as_deref())?;
                 verified.insert(annotation.header.clone(), spelling(&text)?);
             }
         }
@@ -64,18 +65,14 @@ fn unescaped_member<'a>(
 }
 
 /// The text that stands for an argument, provided that what was sent agrees with it.
-fn mirrored_text(
-    value: Json,
-    declared: Option<Type>,
-    sent: Option<&[u8]>,
-) -> Result<Vec<u8>, Fault> {
-    let (own, written) = match value.string() {
-        Some(string) => (Type::String, string),
-        None if value.is_number() => (Type::Integer, value.0.into()),
-        None if matches!(value.0, "true" | "false") => (Type::Boolean, value.0.into()),
-        None => return Err(MISMATCH),
+fn mirrored_text(value: Json, allowed: &[Type], sent: Option<&[u8]>) -> Result<Vec<u8>, Fault> {
+    let own = type_of(value).ok_or(MISMATCH)?;
+    let written = value.string().unwrap_or(value.0.into());
+    let declared = match *allowed {
+        _ if allowed.contains(&own) => own,
+        [only] => only,
+        _ => return Err(MISMATCH),
     };
-    let declared = declared.unwrap_or(own);
     if (own, declared) == (Type::Integer, Type::Integer) {
         let integer = body_integer(value.0).ok_or(MISMATCH)?;
         require(sent.is_none_or(|sent| header_integer(sent) == Some(integer)), MISMATCH)?;

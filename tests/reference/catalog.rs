@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::envelope::folded;
 use super::json::Json;
+use super::types::{self, Type};
 
 const ANNOTATION_LIMIT: usize = 32;
 const PATH_LIMIT: usize = 16;
@@ -42,7 +43,7 @@ pub struct Annotation {
     /// The whole name, in lower case.
     pub header: String,
     pub path: Vec<Step>,
-    pub declared: Option<Type>,
+    pub types: Vec<Type>,
 }
 
 #[derive(Clone)]
@@ -50,13 +51,6 @@ pub struct Step {
     pub key: Vec<u8>,
     /// All that the schema declares beside and including `key`.
     pub properties: Vec<Vec<u8>>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Type {
-    String,
-    Integer,
-    Boolean,
 }
 
 /// Reads a JSON array of tools that each have a name.
@@ -73,21 +67,22 @@ pub fn load(tools: &str) -> BTreeMap<Vec<u8>, Tool> {
 
 fn tool(definition: Json) -> Tool {
     let mut marks = Vec::new();
-    if let Some(schema) = definition.get("inputSchema") {
-        find_marks(schema, Some(Vec::new()), &mut marks);
-    }
+    let root = definition.get("inputSchema").unwrap_or(Json("{}"));
+    find_marks(root, Some(Vec::new()), &mut marks);
     let is_unique =
         |mark: &Mark| marks.iter().filter(|other| other.token == mark.token).count() == 1;
     let enforced = marks.iter().filter(|mark| is_token(&mark.token) && is_unique(mark));
-    let annotations: Vec<_> = enforced
-        .filter_map(|mark| {
+    let enforced = enforced.filter(|mark| mark.path.as_ref().is_some_and(|path| !path.is_empty()));
+    let annotations: Option<Vec<_>> = enforced
+        .map(|mark| {
             Some(Annotation {
                 header: format!("mcp-param-{}", String::from_utf8_lossy(&mark.token)),
-                path: mark.path.clone().filter(|path| !path.is_empty())?,
-                declared: mark.declared,
+                path: mark.path.clone()?,
+                types: types::allowed(mark.schema, root)?,
             })
         })
         .collect();
+    let Some(annotations) = annotations else { return Tool::Unusable };
     let too_deep = annotations.iter().any(|annotation| annotation.path.len() > PATH_LIMIT);
     let mut steps = annotations.iter().flat_map(|annotation| &annotation.path);
     let lone_surrogate = steps.any(|step| str::from_utf8(&step.key).is_err());
@@ -115,17 +110,17 @@ fn twins(annotations: &[Annotation]) -> usize {
 }
 
 /// An `x-mcp-header`, valid or not.
-struct Mark {
+struct Mark<'a> {
     token: Vec<u8>,
     /// None where `properties` alone does not lead to it.
     path: Option<Vec<Step>>,
-    declared: Option<Type>,
+    schema: Json<'a>,
 }
 
-fn find_marks(schema: Json, path: Option<Vec<Step>>, marks: &mut Vec<Mark>) {
+fn find_marks<'a>(schema: Json<'a>, path: Option<Vec<Step>>, marks: &mut Vec<Mark<'a>>) {
     if let Some(token) = schema.get("x-mcp-header").and_then(Json::string) {
         let token = token.to_ascii_lowercase();
-        marks.push(Mark { token, path: path.clone(), declared: declared_type(schema) });
+        marks.push(Mark { token, path: path.clone(), schema });
     }
     // Of members with one name, the last counts.
     let members =
@@ -143,17 +138,6 @@ fn find_marks(schema: Json, path: Option<Vec<Step>>, marks: &mut Vec<Mark>) {
     }
     for (_, subschema) in SCHEMA_MAP_KEYWORDS.into_iter().flat_map(members) {
         find_marks(subschema, None, marks);
-    }
-}
-
-fn declared_type(schema: Json) -> Option<Type> {
-    let keyword = schema.get("type")?;
-    let names = [vec![keyword], keyword.items()].concat().into_iter().filter_map(Json::string);
-    match &names.filter(|name| name != b"null").collect::<Vec<_>>()[..] {
-        [name] if name == b"string" => Some(Type::String),
-        [name] if name == b"integer" => Some(Type::Integer),
-        [name] if name == b"boolean" => Some(Type::Boolean),
-        _ => None,
     }
 }
 

@@ -10,6 +10,7 @@ mod envelope;
 pub mod headers;
 mod http;
 pub mod json;
+pub mod types;
 
 use std::collections::BTreeMap;
 

@@ -114,31 +114,34 @@ impl Generator {
     }
 
     fn definition(&mut self, name: &str, properties: &[Property]) -> String {
-        let schema = self.schema("object", None, properties);
+        let mut definitions = Vec::new();
+        let mut schema = self.schema("object", None, properties, &mut definitions);
+        schema.retain(|(keyword, _)| keyword != "$defs");
+        schema.push(("$defs".into(), self.object(definitions)));
         let members = vec![
             ("name".into(), self.string(name)),
-            ("inputSchema".into(), schema),
+            ("inputSchema".into(), self.object(schema)),
             ("_meta".into(), self.value(2)),
         ];
         self.object(members)
     }
 
-    fn schema(&mut self, kind: &str, token: Option<&str>, properties: &[Property]) -> String {
-        let mut members: Vec<Member> = Vec::new();
-        match self.rng.u8(..12) {
-            0 => {}
-            1 => members.push(("type".into(), format!(r#"["null","{kind}"]"#))),
-            2 => members.push(("type".into(), r#"["string","integer"]"#.into())),
-            3 => members.push(("type".into(), self.string("number"))),
-            _ => members.push(("type".into(), self.string(kind))),
-        }
+    fn schema(
+        &mut self,
+        kind: &str,
+        token: Option<&str>,
+        properties: &[Property],
+        definitions: &mut Vec<Member>,
+    ) -> Vec<Member> {
+        let mut members = self.typed(kind, definitions);
         if let Some(token) = token {
             members.push(("x-mcp-header".into(), self.string(token)));
         }
         if kind == "object" {
-            let schemas = properties
-                .iter()
-                .map(|p| (p.key.clone(), self.schema(p.kind, p.token.as_deref(), &p.children)));
+            let schemas = properties.iter().map(|p| {
+                let schema = self.schema(p.kind, p.token.as_deref(), &p.children, definitions);
+                (p.key.clone(), self.object(schema))
+            });
             let schemas = schemas.collect();
             members.push(("properties".into(), self.object(schemas)));
         }
@@ -154,6 +157,6 @@ impl Generator {
                 ),
             });
         }
-        self.object(members)
+        members
     }
 }

@@ -6,6 +6,7 @@
 mod catalog;
 mod json;
 mod request;
+mod types;
 
 pub use catalog::World;
 

@@ -133,6 +133,31 @@ fn arguments_of_another_type_than_declared() {
 }
 
 #[test]
+fn wrapped_types_count_like_plain_ones() {
+    let rig = Rig::default();
+    for (key, value, expected) in [
+        ("shard", r#""7""#, Some("7")),
+        ("shard", r#""007""#, None),
+        ("force", r#""true""#, Some("true")),
+        ("force", "1", None),
+        ("level", r#"" 1""#, None),
+        ("ratio", "2.0", Some("2")),
+        ("ratio", r#""2.0""#, None),
+        ("ratio", "0.5", None),
+        ("key", r#""007""#, Some("007")),
+        ("key", "true", None),
+        ("flag", "1", Some("1")),
+        ("flag", r#""1""#, None),
+    ] {
+        let request = legacy_call("wrapped", &format!(r#"{{"{key}":{value}}}"#));
+        match expected {
+            Some(expected) => rig.yields(request, &param(key), expected),
+            None => rig.refuses(request, MISMATCH),
+        }
+    }
+}
+
+#[test]
 fn arguments_that_no_header_can_mirror() {
     let rig = Rig::default();
     let too_long = "x".repeat(8193);

@@ -1,0 +1,114 @@
+//! The types that a schema allows. It follows JSON Pointers only, and knows no `$id` or `$anchor`.
+
+use std::collections::BTreeMap;
+
+use super::json::Json;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Type {
+    String,
+    Integer,
+    Boolean,
+}
+
+/// None if a `$ref` on the way cannot be followed.
+pub fn allowed(schema: Json, root: Json) -> Option<Vec<Type>> {
+    let mut types = Vec::new();
+    for wanted in [Type::String, Type::Integer, Type::Boolean] {
+        if (Question { root, wanted, answers: BTreeMap::new() }).allows(schema)? {
+            types.push(wanted);
+        }
+    }
+    Some(types)
+}
+
+/// Whether a schema admits some value of one type.
+struct Question<'a> {
+    root: Json<'a>,
+    wanted: Type,
+    /// For each `$ref` met so far. One that is still being followed has no answer.
+    answers: BTreeMap<Vec<u8>, Option<bool>>,
+}
+
+impl Question<'_> {
+    fn allows(&mut self, schema: Json) -> Option<bool> {
+        let list =
+            |keyword| schema.get(keyword).filter(|value| value.0.starts_with('[')).map(Json::items);
+        let mut demands = vec![schema.0 != "false"];
+
+        let one_name = schema.get("type").filter(|name| name.string().is_some());
+        let names = list("type").or(one_name.map(|name| vec![name]));
+        demands.extend(
+            names.map(|names| names.into_iter().any(|name| named(name) == Some(self.wanted))),
+        );
+        let is_wanted = |value| type_of(value) == Some(self.wanted);
+        demands.extend(list("enum").map(|values| values.into_iter().any(is_wanted)));
+        demands.extend(schema.get("const").map(is_wanted));
+
+        for choices in [list("anyOf"), list("oneOf")].into_iter().flatten() {
+            demands.push(self.each_allows(choices)?.contains(&true));
+        }
+        demands.extend(self.each_allows(list("allOf").unwrap_or_default())?);
+        if let Some(reference) = schema.get("$ref") {
+            demands.push(self.target_allows(reference.string()?)?);
+        }
+        Some(!demands.contains(&false))
+    }
+
+    fn each_allows(&mut self, schemas: Vec<Json>) -> Option<Vec<bool>> {
+        schemas.into_iter().map(|schema| self.allows(schema)).collect()
+    }
+
+    fn target_allows(&mut self, reference: Vec<u8>) -> Option<bool> {
+        if !self.answers.contains_key(&reference) {
+            self.answers.insert(reference.clone(), None);
+            let answer = self.allows(target(self.root, &reference)?);
+            self.answers.insert(reference.clone(), answer);
+        }
+        self.answers[&reference]
+    }
+}
+
+fn named(name: Json) -> Option<Type> {
+    match &*name.string()? {
+        b"string" => Some(Type::String),
+        b"integer" | b"number" => Some(Type::Integer),
+        b"boolean" => Some(Type::Boolean),
+        _ => None,
+    }
+}
+
+pub fn type_of(value: Json) -> Option<Type> {
+    match value.0 {
+        "true" | "false" => Some(Type::Boolean),
+        _ if value.is_number() => Some(Type::Integer),
+        _ => value.string().map(|_| Type::String),
+    }
+}
+
+/// RFC 6901, section 6.
+fn target<'a>(root: Json<'a>, reference: &[u8]) -> Option<Json<'a>> {
+    let pointer = String::from_utf8(percent_decoded(reference.strip_prefix(b"#")?)).ok()?;
+    let mut keys = pointer.split('/');
+    keys.next().filter(|before_slash| before_slash.is_empty())?;
+    let found = keys.try_fold(root, |parent, key| {
+        let item = parent.items().into_iter().zip(0..).find(|(_, index)| index.to_string() == key);
+        item.map(|(item, _)| item).or(parent.get(&key.replace("~1", "/").replace("~0", "~")))
+    })?;
+    (found.is_object() || type_of(found) == Some(Type::Boolean)).then_some(found)
+}
+
+fn percent_decoded(mut text: &[u8]) -> Vec<u8> {
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    let mut bytes = Vec::new();
+    while let Some(&byte) = text.split_off_first() {
+        match (byte, text.first_chunk().map(|pair: &[u8; 2]| pair.map(digit))) {
+            (b'%', Some([Some(high), Some(low)])) => {
+                bytes.push((16 * high + low) as u8);
+                text = &text[2..];
+            }
+            _ => bytes.push(byte),
+        }
+    }
+    bytes
+}
