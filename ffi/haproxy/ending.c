@@ -86,12 +86,18 @@ static uint64_t to_number(mhg_str digits) {
     return number;
 }
 
+static bool is_http1(lua_State *lua) {
+    push_kept_method(lua, FETCHES, "fc_http_major", HTTP_MAJOR);
+    lua_call(lua, 1, 1);
+    return lua_tointeger(lua, -1) == 1;
+}
+
 enum ending find_ending(lua_State *lua, const mhg_request *request, size_t body_len) {
     const mhg_header *length = find_header(request, TEXT("content-length"));
     uint64_t declared = length ? to_number(length->value) : 0;
     if (!find_header(request, TEXT("transfer-encoding"))) {
         /* wait-for-body does not wait for the end of an HTTP/2 stream that declares no content. */
-        if (fetch_number(lua, "fc_http_major") == 1 || (length && declared == 0))
+        if (is_http1(lua) || (length && declared == 0))
             return body_len == declared ? FINISHED : UNFINISHED;
     }
     if (fetch_number(lua, HAS_END) != 1)

@@ -7,20 +7,13 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
-struct followed {
-    struct followed *next;
-    const mhg_source *source;
-};
-
-static struct followed *followed;
 /* From then on, a fork only runs another program, such as an external check. */
 static atomic_bool is_serving;
 
 /* The task reports a failure. */
 static void start_threads(void) {
-    for (const struct followed *each = followed; each && !is_serving; each = each->next)
+    for (const struct registration *each = registrations; each && !is_serving; each = each->next)
         mhg_source_follow(each->source, NULL);
 }
 
@@ -33,7 +26,7 @@ static int start(lua_State *lua) {
 
 static int confirm_start(lua_State *lua) {
     is_serving = true;
-    for (const struct followed *each = followed; each; each = each->next) {
+    for (const struct registration *each = registrations; each; each = each->next) {
         if (mhg_source_follow(each->source, NULL) != MHG_OK)
             log_line(lua, MHG_LOG_ERROR,
                      TEXT("no thread could be started, so a change to the tools file will only "
@@ -44,12 +37,12 @@ static int confirm_start(lua_State *lua) {
 
 static int log_news(lua_State *lua) {
     const mhg_host host = {.context = lua, .log = log_line};
-    for (const struct followed *each = followed; each; each = each->next)
+    for (const struct registration *each = registrations; each; each = each->next)
         mhg_source_news(each->source, &host);
     return 0;
 }
 
-static void register_hooks(lua_State *lua) {
+void follow_tools_files(lua_State *lua) {
     static const char hooks[] = "local start, confirm_start, log_news, interval = ...\n"
                                 "core.register_init(start)\n"
                                 "core.register_task(function()\n"
@@ -63,16 +56,4 @@ static void register_hooks(lua_State *lua) {
     lua_pushcfunction(lua, log_news);
     lua_pushinteger(lua, MHG_REFRESH_MS);
     lua_call(lua, 4, 0);
-}
-
-void follow(lua_State *lua, const mhg_source *source) {
-    if (!followed)
-        register_hooks(lua);
-    struct followed *added = malloc(sizeof *added);
-    if (!added) {
-        luaL_error(lua, "mcp_guard: out of memory");
-        return;
-    }
-    *added = (struct followed){followed, source};
-    followed = added;
 }

@@ -8,14 +8,7 @@
 
 #include <stdlib.h>
 
-struct registration {
-    struct registration *next;
-    mhg_source *source;
-    const void *owner; /* the Lua state that made it */
-    char name[];
-};
-
-static struct registration *registrations;
+struct registration *registrations;
 
 static void raise_unless_ok(lua_State *lua, mhg_result result, const mhg_buffer *error) {
     if (result == MHG_OK)
@@ -46,6 +39,13 @@ static mhg_source *open_source(lua_State *lua, int table) {
     return source;
 }
 
+static void prepare_start(lua_State *lua) {
+    push_member(lua, "core", "register_init");
+    lua_pushcfunction(lua, read_configuration);
+    lua_call(lua, 1, 0);
+    follow_tools_files(lua);
+}
+
 static mhg_source *source_for(lua_State *lua, const char *name, int settings) {
     const void *state = lua_topointer(lua, LUA_REGISTRYINDEX);
     for (const struct registration *known = registrations; known; known = known->next) {
@@ -56,22 +56,18 @@ static mhg_source *source_for(lua_State *lua, const char *name, int settings) {
         return known->source;
     }
     mhg_source *source = open_source(lua, settings);
+    bool selects_variables = lua_getfield(lua, settings, "variables") != LUA_TNIL;
+    if (!registrations)
+        prepare_start(lua);
     struct registration *added = malloc(sizeof *added + strlen(name) + 1);
     if (!added) {
         luaL_error(lua, "mcp_guard: out of memory");
         return NULL;
     }
-    *added = (struct registration){registrations, source, state};
+    *added = (struct registration){registrations, source, state, selects_variables};
     strcpy(added->name, name);
     registrations = added;
-    follow(lua, source);
     return source;
-}
-
-static void push_entry(lua_State *lua, lua_CFunction entry, mhg_source *source) {
-    lua_pushlightuserdata(lua, source);
-    push_member(lua, "act", "ERROR");
-    lua_pushcclosure(lua, entry, 2);
 }
 
 static int register_guard(lua_State *lua) {
@@ -87,8 +83,8 @@ static int register_guard(lua_State *lua) {
     if (luaL_loadstring(lua, register_all) != LUA_OK)
         lua_error(lua);
     lua_pushvalue(lua, 1);
-    push_entry(lua, run_action, source);
-    push_entry(lua, run_head_fetch, source);
+    push_action(lua, source);
+    push_head_fetch(lua, source);
     push_reply_service(lua);
     lua_call(lua, 4, 0);
     return 0;

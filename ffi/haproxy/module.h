@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define TEXT(literal) ((mhg_str){literal, sizeof(literal) - 1})
+#define VARIABLE_PREFIX "txn.mcp_"
 
 /* The functions that serve a request keep HAProxy's transaction, and its fetches, at these places
  * on the Lua stack. */
@@ -34,11 +35,31 @@ static inline void push_method(lua_State *lua, int object, const char *name) {
     lua_pushvalue(lua, object);
 }
 
+/* The methods that each request calls. A look-up would cost a quarter of the call, so the closure
+ * that serves requests keeps them, as these upvalues. */
+enum kept_method { METHOD = 1, HEADERS, BODY, HTTP_MAJOR, SET_VAR, KEPT_METHODS = SET_VAR };
+
+static inline void push_kept_method(lua_State *lua, int object, const char *name,
+                                    enum kept_method kept) {
+    if (lua_isnil(lua, lua_upvalueindex(kept))) {
+        lua_getfield(lua, object, name);
+        lua_replace(lua, lua_upvalueindex(kept));
+    }
+    lua_pushvalue(lua, lua_upvalueindex(kept));
+    lua_pushvalue(lua, object);
+}
+
 /* Pushes `table.name`, for one of HAProxy's global tables. */
 static inline void push_member(lua_State *lua, const char *table, const char *name) {
     lua_getglobal(lua, table);
     lua_getfield(lua, -1, name);
     lua_remove(lua, -2);
+}
+
+/* Does not return: as in txn:done, the error is the action's result. HAProxy answers 400. */
+static inline void end_as_invalid(lua_State *lua) {
+    push_member(lua, "act", "INVALID");
+    lua_error(lua);
 }
 
 /* Raises an error for any other result. */
@@ -51,14 +72,33 @@ static inline void expect(lua_State *lua, mhg_result result, mhg_result expected
 
 /* One check of a request. It lives outside Lua, so that it outlasts a Lua error. */
 struct job {
+    int (*step)(lua_State *lua, struct job *job);
     const mhg_guard *guard;
     mhg_request request;
     mhg_check check;
 };
 
-/* action.c. The upvalues of both are the mhg_source and act.ERROR. */
-int run_action(lua_State *lua);
-int run_head_fetch(lua_State *lua);
+/* module.c */
+struct registration {
+    struct registration *next;
+    mhg_source *source;
+    const void *owner; /* the Lua state that made it */
+    bool selects_variables;
+    char name[];
+};
+extern struct registration *registrations;
+
+/* action.c */
+void push_action(lua_State *lua, mhg_source *source);
+void push_head_fetch(lua_State *lua, mhg_source *source);
+
+/* config.c */
+/* Whether no request can meet a second check. */
+extern bool is_checked_once;
+/* Whether a reply from Lua could crash HAProxy. */
+extern bool has_lua_after_response;
+/* For core.register_init. */
+int read_configuration(lua_State *lua);
 
 /* ending.c */
 enum ending { UNFINISHED, FINISHED, FINISHED_WITH_MCP_TRAILER };
@@ -67,8 +107,8 @@ enum ending find_ending(lua_State *lua, const mhg_request *request, size_t body_
 void require_ending_fetches(lua_State *lua);
 
 /* follow.c */
-/* Has the source's file followed once HAProxy has started. */
-void follow(lua_State *lua, const mhg_source *source);
+/* Has the file of every registration followed once HAProxy starts. */
+void follow_tools_files(lua_State *lua);
 
 /* headers.c */
 void edit_headers(lua_State *lua, const mhg_check *check);

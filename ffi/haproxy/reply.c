@@ -24,6 +24,8 @@ static void add_header(lua_State *lua, const char *name, mhg_str value) {
 }
 
 void send_reply(lua_State *lua, const mhg_check *check) {
+    if (has_lua_after_response)
+        end_as_invalid(lua);
     struct reply reply;
     read_reply(lua, check, &reply);
     push_method(lua, TXN, "done");

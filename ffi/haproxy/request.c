@@ -18,8 +18,8 @@ static void *thread_memory(lua_State *lua, size_t len) {
 }
 
 /* Leaves the string on the stack. */
-static mhg_str fetch_text(lua_State *lua, const char *fetch) {
-    push_method(lua, FETCHES, fetch);
+static mhg_str fetch_text(lua_State *lua, const char *fetch, enum kept_method kept) {
+    push_kept_method(lua, FETCHES, fetch, kept);
     lua_call(lua, 1, 1);
     mhg_str text = text_at(lua, -1);
     if (!text.data)
@@ -27,28 +27,34 @@ static mhg_str fetch_text(lua_State *lua, const char *fetch) {
     return text;
 }
 
-/* Takes one string off the list that req.hdrs_bin gives. Its length comes first: one byte if below
- * 240, to which further bytes add at 4, 11, 18... bits up, until one is below 128. */
-static mhg_str take_string(lua_State *lua, mhg_str *list) {
-    const unsigned char *bytes = (const unsigned char *)list->data;
-    size_t len = 0, used = 0;
-    bool more = true;
-    for (unsigned shift = 0; more && used < list->len && shift < 32; shift += shift ? 7 : 4) {
-        len += (size_t)bytes[used] << shift;
-        more = bytes[used++] >= (shift ? 128 : 240);
+/* req.hdrs_bin puts a length before each string: one byte if below 240, to which further bytes add
+ * at 4, 11, 18... bits up, until one is below 128. Returns SIZE_MAX if there is none. */
+static size_t take_long_len(const unsigned char **next, const unsigned char *end) {
+    size_t len = 0;
+    for (unsigned shift = 0; *next < end && shift < 32; shift += shift ? 7 : 4) {
+        unsigned char byte = *(*next)++;
+        len += (size_t)byte << shift;
+        if (byte < (shift ? 128 : 240))
+            return len;
     }
-    if (more || len > list->len - used)
+    return SIZE_MAX;
+}
+
+static inline mhg_str take_string(lua_State *lua, const unsigned char **next,
+                                  const unsigned char *end) {
+    size_t len = *next < end && **next < 240 ? *(*next)++ : take_long_len(next, end);
+    if (len > (size_t)(end - *next))
         luaL_error(lua, "req.hdrs_bin is malformed");
-    mhg_str string = {list->data + used, len};
-    *list = (mhg_str){string.data + len, list->len - used - len};
-    return string;
+    *next += len;
+    return (mhg_str){(const char *)*next - len, len};
 }
 
 /* An empty name ends the list. */
 static size_t split_headers(lua_State *lua, mhg_str list, mhg_header *headers) {
+    const unsigned char *next = (const unsigned char *)list.data, *end = next + list.len;
     for (size_t count = 0;; count++) {
-        headers[count].name = take_string(lua, &list);
-        headers[count].value = take_string(lua, &list);
+        headers[count].name = take_string(lua, &next, end);
+        headers[count].value = take_string(lua, &next, end);
         if (!headers[count].name.len)
             return count;
     }
@@ -59,13 +65,6 @@ static void ask_channel(lua_State *lua, const char *method) {
     lua_getfield(lua, TXN, "req");
     push_method(lua, lua_gettop(lua), method);
     lua_call(lua, 1, 1);
-}
-
-/* Does not return: as in txn:done, the error is the action's result. There is nothing to judge and
- * nobody to answer, so HAProxy treats it as any other broken request. */
-static void drop_abandoned_request(lua_State *lua) {
-    push_member(lua, "act", "INVALID");
-    lua_error(lua);
 }
 
 /* wait-for-body gives up when the client leaves, or when only tune.maxrewrite is free, which is at
@@ -80,8 +79,9 @@ static uint32_t explain_unfinished_body(lua_State *lua) {
         return MHG_FAULT_TOO_LARGE;
     }
     ask_channel(lua, "may_recv");
+    /* There is nothing to judge, and nobody to answer. */
     if (!lua_toboolean(lua, -1))
-        drop_abandoned_request(lua);
+        end_as_invalid(lua);
     log_line(lua, MHG_LOG_ERROR,
              TEXT("the body has not arrived: put `http-request wait-for-body` before the action, "
                   "without `at-least`"));
@@ -95,8 +95,8 @@ static mhg_result refuse_for(struct job *job, uint32_t fault) {
 
 mhg_result check_head(lua_State *lua, struct job *job) {
     mhg_request *request = &job->request;
-    request->method = fetch_text(lua, "method");
-    mhg_str list = fetch_text(lua, "req_hdrs_bin");
+    request->method = fetch_text(lua, "method", METHOD);
+    mhg_str list = fetch_text(lua, "req_hdrs_bin", HEADERS);
     /* Each header, and the end of the list, takes two bytes at least. */
     size_t capacity = list.len / 2 + 1, storage_len = mhg_guard_storage_len(job->guard, NULL);
     mhg_header *headers = thread_memory(lua, capacity * sizeof *headers + storage_len);
@@ -109,7 +109,7 @@ mhg_result check_request(lua_State *lua, struct job *job) {
     mhg_result result = check_head(lua, job);
     if (result != MHG_OK)
         return result;
-    mhg_str body = fetch_text(lua, "req_body");
+    mhg_str body = fetch_text(lua, "req_body", BODY);
     enum ending ending = find_ending(lua, &job->request, body.len);
     /* A part that is over the limit is refused for that, which no larger buffer would cure. */
     if (ending == UNFINISHED && body.len <= mhg_guard_body_limit(job->guard))

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import wire
+from adapters.haproxy import LAST_RULE
 from harness import StartError, running, save, site_for
 from wire import call, legacy_call, lie
 
@@ -117,6 +118,37 @@ def test_a_second_check_replaces_every_variable(lax, between):
             assert variables(request).keys() == {"verdict", "method", "name", "version"}
 
 
+def test_only_the_listed_variables_are_set(lax):
+    rule = "http-response set-header X-Name %[lua.name]"
+    fetch = 'core.register_fetches("name", function(txn) return txn:get_var("txn.mcp_name") end)'
+    extra = {"replace": {LAST_RULE: f"    {rule}\n{LAST_RULE}"}, "lua": fetch}
+    with running("haproxy", lax, recipe="few-variables", extra=extra) as proxy:
+        assert proxy.send(call("drop_table")).received is None
+        assert proxy.send(lie()).code == -32020
+        reply = proxy.send(call("deploy"))
+        assert reply.received
+        assert "deploy" not in reply.headers.get("x-name", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "variable"),
+    [
+        ("http-request deny if { var(txn.mcp_param_region) -m str eu }", "param_region"),
+        ('log-format "# %[var(txn.mcp_tool)] %[var(txn.mcp_name)]"', "name"),
+        ("http-request deny if { var(txn.mcp_tol) -m str deploy }", "tol"),
+    ],
+)
+def test_haproxy_does_not_start_with_a_rule_on_a_variable_that_is_left_out(lax, line, variable):
+    extra = {
+        "replace": {LAST_RULE: f"    # txn.mcp_era\n    {line}\n    # txn.mcp_era\n{LAST_RULE}"}
+    }
+    with (
+        pytest.raises(StartError, match=f"uses txn.mcp_{variable}, which .* leaves out"),
+        running("haproxy", lax, recipe="few-variables", extra=extra),
+    ):
+        pass
+
+
 def before_the_guard(lua):
     """A rule, and its action, which runs this Lua."""
     action = f'core.register_action("sabotage", {{ "http-req" }}, function(txn) {lua} end)'
@@ -203,6 +235,27 @@ def test_a_variable_that_finds_no_room_refuses(lax):
         assert proxy.send(call("run_query", region="r")).received
         reply = proxy.send(call("run_query", region="r" * 3000))
         assert (reply.status, reply.received) == (500, None)
+
+
+def test_variables_are_set_all_or_none(lax):
+    scarce = {"maxconn 500": "tune.vars.txn-max-size 2000", "http-request lua.second": "#"}
+    with changed(lax, scarce, settings={"mode": "report"}) as proxy:
+        variables = proxy.send(call("run_query", region="r" * 3000)).variables
+        assert variables == {"verdict": "refuse", "reason": "internal_error"}
+
+
+def test_lua_in_an_after_response_rule_does_not_crash_haproxy(lax):
+    rule = "http-after-response set-header X-Lua %[lua.one]"
+    fetch = 'core.register_fetches("one", function() return "1" end)'
+    with changed(lax, {LAST_RULE: f"{rule}\n{LAST_RULE}"}, fetch) as proxy:
+        reply = proxy.send(lie())
+        assert (reply.status, reply.received) == (400, None)
+        assert proxy.send(call("deploy").padded(2_000_000)).status == 413
+        cure = proxy.logged("http-after-response")[0].split("`")[1]
+    with changed(lax, {LAST_RULE: f"{rule} {cure}\n{LAST_RULE}"}, fetch) as proxy:
+        assert proxy.send(lie()).code == -32020
+        assert proxy.send(call("deploy")).headers["x-lua"] == "1"
+        assert "http-after-response" not in proxy.log()
 
 
 def test_commas_split_no_value(haproxy):
