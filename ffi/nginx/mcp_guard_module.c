@@ -10,6 +10,8 @@ static const ngx_str_t setting_names[MCP_GUARD_SETTINGS] = {
     [MCP_GUARD_UNKNOWN_TOOLS] = ngx_string("unknown_tools"),
     [MCP_GUARD_BODY_LIMIT] = ngx_string("body_limit"),
     [MCP_GUARD_NAMED_METHODS] = ngx_string("named_methods"),
+    [MCP_GUARD_MIRROR] = ngx_string("mirror"),
+    [MCP_GUARD_PLACEMENT] = ngx_string("placement"),
     [MCP_GUARD_LOG_VALUES] = ngx_string("log_values"),
 };
 
@@ -133,6 +135,8 @@ static ngx_command_t directives[] = {
     DIRECTIVE("mcp_guard_unknown_tools", NGX_CONF_TAKE1, MCP_GUARD_UNKNOWN_TOOLS),
     DIRECTIVE("mcp_guard_body_limit", NGX_CONF_TAKE1, MCP_GUARD_BODY_LIMIT),
     DIRECTIVE("mcp_guard_named_methods", NGX_CONF_1MORE, MCP_GUARD_NAMED_METHODS),
+    DIRECTIVE("mcp_guard_mirror", NGX_CONF_1MORE, MCP_GUARD_MIRROR),
+    DIRECTIVE("mcp_guard_placement", NGX_CONF_TAKE1, MCP_GUARD_PLACEMENT),
     DIRECTIVE("mcp_guard_log_values", NGX_CONF_TAKE1, MCP_GUARD_LOG_VALUES),
     ngx_null_command,
 };

@@ -31,6 +31,7 @@ RESULTS = {
 @dataclass
 class Received:
     port: int
+    path: str
     headers: http.client.HTTPMessage
     body: bytes | None = None
     trailers: http.client.HTTPMessage | None = None
@@ -64,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def respond(self):
         # Noted before the body is read: a head alone is already a leak.
-        received = Received(self.server.server_port, self.headers)
+        received = Received(self.server.server_port, self.path, self.headers)
         self.server.received[self.headers[TAG]] = received
         self.read_body(received)
         payload = success_for(received.body)

@@ -14,7 +14,6 @@ MIB = 1 << 20
 TEBIBYTE = 1 << 40
 # The cap is on writable memory, since Envoy reserves address space by the gibibyte.
 CAPS = ["prlimit", f"--data={1024 * MIB}", "--cpu=20"]
-NO_LIMIT_OF_NGINX = {"location": "client_max_body_size 0;"}
 
 
 @pytest.fixture
@@ -27,7 +26,7 @@ def tools(shared_folder):
 @pytest.fixture
 def capped(kind, lax, tools):
     with (
-        site_for(lax, {"tools": tools, "body_limit": "512k"}, extra=NO_LIMIT_OF_NGINX) as site,
+        site_for(lax, {"tools": tools, "body_limit": "512k"}) as site,
         started([*CAPS, *adapter(kind).command(site)], site, lax) as proxy,
     ):
         assert proxy.send(call("deploy")).received

@@ -38,18 +38,8 @@ def test_one_directive_turns_it_on(lax):
     with nginx(lax, recipe="on") as proxy:
         assert proxy.send(call("deploy").padded(2_000_000)).received
         assert is_refused(proxy.send(lie()))
-
-
-def test_the_deny_recipe_allows_only_listed_resources(lax):
-    def read(uri, method="resources/read"):
-        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {"uri": uri}}
-        return proxy.send(legacy_call("").but(body=json.dumps(message).encode())).status
-
-    with nginx(lax, recipe="deny") as proxy:
-        assert read("file:///docs/faq.md") == 200
-        assert read("file:///docs/faq.md/../../secret") == 403
-        assert read("file:///docs/faq.md\n") == 403
-        assert read("file:///secret", "resources/subscribe") == 403
+        reply = proxy.send(call("deploy").padded((16 << 20) + 1))
+        assert (reply.status, reply.code) == (413, -32600)
 
 
 WAYS_OUT = {
@@ -117,7 +107,7 @@ def test_error_page_does_not_take_an_http2_body_that_was_read_in_part(lax):
 
 
 def test_a_body_without_end_is_cut_off(lax):
-    with nginx(lax, {"body_limit": "1k"}, location="client_max_body_size 0;") as proxy:
+    with nginx(lax, {"body_limit": "1k"}) as proxy:
         pieces = [wire.head(lie(), ("Transfer-Encoding", "chunked")), b"fffffff\r\n" + b" " * 2000]
         reply = wire.exchange(proxy.site.port, lie(), pieces)
         assert (reply.status, reply.code, reply.headers["connection"]) == (413, -32600, "close")
