@@ -189,6 +189,10 @@ typedef struct {
     size_t twin_count;
     // Refuses every call to the tool.
     bool blocked;
+    // readOnlyHint is true.
+    bool read_only;
+    // destructiveHint is false.
+    bool additive;
 } mhg_tool;
 
 // The state of one request, in your memory. One thread at a time may use it.

@@ -5,7 +5,9 @@ use core::mem::MaybeUninit;
 use core::ptr;
 
 use ::guard::limits::{MAX_ANNOTATIONS, MAX_PATH_LEN, MAX_TWINS};
-use ::guard::{Annotation, Catalog, CatalogBuilder, Definition, DefinitionError, Guard, ParamType};
+use ::guard::{
+    Annotation, Catalog, CatalogBuilder, Definition, DefinitionError, Guard, Hints, ParamType,
+};
 use arrayvec::ArrayVec;
 
 use crate::guard::mhg_guard;
@@ -52,6 +54,10 @@ pub struct mhg_tool {
     pub twin_count: usize,
     /// Refuses every call to the tool.
     pub blocked: bool,
+    /// readOnlyHint is true.
+    pub read_only: bool,
+    /// destructiveHint is false.
+    pub additive: bool,
 }
 
 /// A code, and the cause for a person to read.
@@ -138,7 +144,9 @@ unsafe fn with_definition<T>(
             convert(array(tool.twins, tool.twin_count)?, TOO_MANY_TWINS, |_, twin| keys(twin))?;
         let twins: ArrayVec<_, MAX_TWINS> =
             convert(&twins, TOO_MANY_TWINS, |_, twin| Ok(twin.as_slice()))?;
-        Ok(use_it(&Definition::new(name, &annotations).with_twins(&twins)))
+        let hints =
+            Hints { read_only: tool.read_only, destructive: !tool.read_only && !tool.additive };
+        Ok(use_it(&Definition::new(name, &annotations).with_twins(&twins).with_hints(hints)))
     }
 }
 

@@ -53,9 +53,15 @@ impl mhg_str {
     }
 }
 
+impl From<&[u8]> for mhg_str {
+    fn from(text: &[u8]) -> Self {
+        Self { data: text.as_ptr().cast(), len: text.len() }
+    }
+}
+
 impl From<&str> for mhg_str {
     fn from(text: &str) -> Self {
-        Self { data: text.as_ptr().cast(), len: text.len() }
+        text.as_bytes().into()
     }
 }
 

@@ -37,14 +37,12 @@ static void a_pass_has_canonical_headers(trial run) {
 
 static void variables_are_listed_and_found(trial run) {
     static const char *const expected[][2] = {
-        {"verdict", "pass"},
-        {"era", "modern"},
-        {"version", VERSION},
-        {"method", "tools/call"},
-        {"name", "query"},
-        {"tool", "query"},
-        {"method_label", "tools/call"},
-        {"param_region", "s3cret"},
+        {"verdict", "pass"},      {"era", "modern"},
+        {"version", VERSION},     {"method", "tools/call"},
+        {"name", "query"},        {"id", "7"},
+        {"tool", "query"},        {"read_only", "true"},
+        {"destructive", "false"}, {"method_label", "tools/call"},
+        {"tool_label", "query"},  {"param_region", "s3cret"},
         {"param_shard", "42"},
     };
     EXPECT(whole(&run, guard_with(NULL, NULL), POST(respelled), truth) == MHG_PASS);
@@ -79,7 +77,7 @@ static void a_setting_selects_the_listed_variables(trial run) {
     EXPECT(whole(&run, guard, POST(respelled), truth) == MHG_PASS);
     EXPECT(lists(run.check, " tool param_shard") && is(variable(run.check, "Era"), "modern"));
     EXPECT(whole(&run, guard, POST(respelled), lie) == MHG_REFUSED);
-    EXPECT(lists(run.check, " verdict reason"));
+    EXPECT(lists(run.check, " verdict reason id"));
 
     mhg_str name;
     for (size_t i = 0; mhg_variable_at(i, &name) == MHG_OK; i++) {
@@ -101,8 +99,25 @@ static void only_a_tool_call_has_a_tool_and_only_known_methods_are_labels(trial 
     EXPECT(whole(&run, guard, POST(legacy), prompt) == MHG_PASS);
     EXPECT(is(variable(run.check, "name"), "query") && !variable(run.check, "tool").data);
     EXPECT(is(variable(run.check, "method_label"), "prompts/get"));
+    EXPECT(!variable(run.check, "tool_label").data && !variable(run.check, "read_only").data);
+    EXPECT(is(variable(run.check, "id"), "null"));
     EXPECT(whole(&run, guard, POST(legacy), "{\"jsonrpc\":\"2.0\",\"method\":\"x\"}") == MHG_PASS);
     EXPECT(is(variable(run.check, "method_label"), "_OTHER"));
+}
+
+static void hints_assume_the_worst_and_only_a_listed_tool_is_a_label(trial run) {
+    static const char *const expected[][3] = {
+        {LEGACY_CALL("twins", ""), "false", "twins"},
+        {LEGACY_CALL("awkward", ""), "true", "awkward"},
+        {LEGACY_CALL("unheard_of", ""), "true", "_OTHER"},
+    };
+    const mhg_guard *guard = guard_with("unknown_tools", "pass");
+    for (size_t i = 0; i < COUNT(expected); i++) {
+        EXPECT(whole(&run, guard, POST(legacy), expected[i][0]) == MHG_PASS);
+        EXPECT(is(variable(run.check, "read_only"), "false"));
+        EXPECT(is(variable(run.check, "destructive"), expected[i][1]));
+        EXPECT(is(variable(run.check, "tool_label"), expected[i][2]));
+    }
 }
 
 /* The library leaves storage as it finds it, which is sound only if it writes before it reads. */
@@ -195,7 +210,8 @@ static void log_lines_hold_values_only_if_asked_to(trial run) {
     whole(&run, guard_with(NULL, NULL), POST(respelled), lie);
     EXPECT(mhg_check_log_line(run.check, &line) == MHG_OK);
     EXPECT(is((mhg_str){line.data, line.len},
-              "refused: reason=header_mismatch status=400 subject=\"Mcp-Param-Region\""));
+              "refused: reason=header_mismatch status=400 method=\"tools/call\" tool=\"query\" "
+              "id=7 subject=\"Mcp-Param-Region\""));
 
     whole(&run, guard_with("mode", "report"), POST(respelled), "{]");
     EXPECT(mhg_check_log_line(run.check, &line) == MHG_OK);
@@ -350,6 +366,7 @@ void test_checks(void) {
         variables_are_listed_and_found,
         a_setting_selects_the_listed_variables,
         only_a_tool_call_has_a_tool_and_only_known_methods_are_labels,
+        hints_assume_the_worst_and_only_a_listed_tool_is_a_label,
         what_the_storage_held_makes_no_difference,
         a_legacy_version_is_only_a_claim,
         two_headers_never_share_a_variable,

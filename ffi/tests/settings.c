@@ -124,7 +124,8 @@ static void a_bad_static_tool_is_named(mhg_buffer error) {
 
     const mhg_annotation good = {TEXT("K"), {keys, 16}, MHG_TYPE_ANY};
     EXPECT(init_with(&settings, good, 0, NULL) == MHG_OK);
-    EXPECT(init_with(&settings, good, 16, NULL) == MHG_ERROR_SHORT_BUFFER);
+    /* The length allows for any alignment, so a few bytes may be spare. */
+    EXPECT(init_with(&settings, good, 128, NULL) == MHG_ERROR_SHORT_BUFFER);
     EXPECT(init_with(&settings, good, SIZE_MAX, NULL) == MHG_ERROR_SHORT_BUFFER);
     EXPECT(init_with(NULL, good, 0, NULL) == MHG_ERROR_NULL);
     settings = settings_with("tools", "tools.json");

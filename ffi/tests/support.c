@@ -15,9 +15,12 @@ static const mhg_annotation awkward[] = {
 };
 static const mhg_path twin = {capital_a, 1};
 static const mhg_tool tools[] = {
-    {.name = TEXT("query"), .annotations = query, .annotation_count = COUNT(query)},
+    {.name = TEXT("query"),
+     .annotations = query,
+     .annotation_count = COUNT(query),
+     .read_only = true},
     {.name = TEXT("awkward"), .annotations = awkward, .annotation_count = COUNT(awkward)},
-    {TEXT("twins"), awkward, 1, .twins = &twin, .twin_count = 1},
+    {TEXT("twins"), awkward, 1, .twins = &twin, .twin_count = 1, .additive = true},
     {.name = TEXT("blocked"), .blocked = true},
 };
 

@@ -1,10 +1,8 @@
 //! Values for the labels of metrics. A client can invent any number of names, and each would be a
 //! time series of its own, so only known names become labels.
 
-use crate::Pass;
-
 /// OpenTelemetry's value for all that is not known.
-const OTHER: &str = "_OTHER";
+pub(crate) const OTHER: &str = "_OTHER";
 
 /// What a client may send in some revision of MCP, the most frequent first.
 const METHODS: [&str; 24] = [
@@ -34,8 +32,7 @@ const METHODS: [&str; 24] = [
     "notifications/roots/list_changed",
 ];
 
-/// The verified method if MCP defines it, or else `_OTHER`.
-pub fn method_label(pass: &Pass<'_>) -> Option<&'static str> {
-    let method = pass.method()?;
-    Some(METHODS.iter().find(|&&known| known == method).unwrap_or(&OTHER))
+/// The method if MCP defines it, or else `_OTHER`.
+pub fn method_label(method: &[u8]) -> &'static str {
+    METHODS.iter().find(|known| known.as_bytes() == method).unwrap_or(&OTHER)
 }

@@ -15,6 +15,8 @@ mod selection;
 mod source;
 mod variables;
 
+#[cfg(feature = "tower")]
+pub(crate) use labels::OTHER;
 pub use labels::method_label;
 pub use policy::{Mode, Policy};
 pub use selection::Selection;

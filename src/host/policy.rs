@@ -56,13 +56,17 @@ impl Policy {
         verdict.iter().filter(move |_| self.enforces()).flat_map(Pass::edits)
     }
 
-    /// Writes a refusal's log line in parts, all of them printable ASCII.
+    /// Writes a refusal's log line in parts, all of them printable ASCII. Unless `log_values` is on,
+    /// it has neither a URI nor an argument.
     pub fn write_log_line(self, refusal: &Refusal<'_>, mut write: impl FnMut(&str)) {
         write(if self.enforces() { "refused:" } else { "would refuse:" });
         let (mut status, mut offset) = (itoa::Buffer::new(), itoa::Buffer::new());
         let fields = [
             (" reason=", Some(refusal.reason().name()), ""),
             (" status=", Some(status.format(refusal.status())), ""),
+            (" method=\"", refusal.method(), "\""),
+            (" tool=\"", refusal.tool(), "\""),
+            (" id=", refusal.id(), ""),
             (" subject=\"", refusal.subject(), "\""),
             (" offset=", refusal.offset().map(|at| offset.format(at)), ""),
             (" message=\"", self.log_values.then(|| refusal.message()), "\""),

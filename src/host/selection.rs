@@ -20,7 +20,7 @@ const MAX_PARAMS_LEN: usize = 1024;
 /// let verdict = guard.check("POST", &[("Content-Type", "application/json")], body, &mut storage);
 ///
 /// let selection = Selection::parse(b"verdict, tool, param_region").unwrap();
-/// assert!(selection.variables(&verdict).map(|(_, value)| value).eq(["pass", "deploy"]));
+/// assert!(selection.variables(&verdict).map(|(_, value)| value).eq(["pass", "deploy"].map(str::as_bytes)));
 /// ```
 #[derive(Clone, Debug)]
 #[repr(C)] // What each request reads comes first, beside the rest of a host's state.
@@ -85,7 +85,7 @@ impl Selection {
     pub fn variables<'a>(
         &self,
         verdict: &Verdict<'a>,
-    ) -> impl Iterator<Item = (VariableName<'a>, &'a str)> {
+    ) -> impl Iterator<Item = (VariableName<'a>, &'a [u8])> {
         let selected = if verdict.is_ok() { self.fixed } else { u32::MAX };
         let fixed = Variable::ALL.iter().filter(move |&&each| selected >> each as u32 & 1 == 1);
         let fixed = fixed.filter_map(|&each| Some((each.into(), each.value(verdict)?)));

@@ -28,6 +28,7 @@ pub(super) async fn admit<B: Body<Data = Bytes> + Unpin>(
     guard: Arc<Guard<'static>>,
     policy: Policy,
     request: Request<B>,
+    observe: impl FnOnce(&Guard<'static>, &Verdict<'_>),
 ) -> Result<Request<CheckedBody<B>>, Response<Full<Bytes>>> {
     let (mut head, body) = request.into_parts();
     let mut body = CheckedBody::new(body);
@@ -41,6 +42,7 @@ pub(super) async fn admit<B: Body<Data = Bytes> + Unpin>(
         match &verdict {
             Ok(verdict) => {
                 events::verdict(verdict, policy);
+                observe(&guard, verdict);
                 match verdict {
                     Ok(pass) => _ = head.extensions.insert(Verified::new(pass)),
                     Err(refusal) if policy.enforces() => return Err(answer(refusal)),

@@ -7,12 +7,15 @@ const TARGET: &str = "mcp_header_guard::tower";
 pub(super) fn verdict(verdict: &Verdict<'_>, policy: Policy) {
     match verdict {
         Ok(pass) => {
-            tracing::debug!(target: TARGET, method = pass.method(), era = ?pass.era(), "passed");
+            tracing::debug!(target: TARGET, method = pass.method(), tool = pass.tool(), era = ?pass.era(), "passed");
         }
         Err(refusal) => tracing::warn!(
             target: TARGET,
             reason = refusal.reason().name(),
             status = refusal.status(),
+            method = refusal.method(),
+            tool = refusal.tool(),
+            id = refusal.id(),
             subject = refusal.subject(),
             offset = refusal.offset(),
             "{}",

@@ -36,8 +36,8 @@ use tower_service::Service;
 
 pub use self::body::CheckedBody;
 pub use self::verified::Verified;
-use crate::host::{Mode, Policy, Source};
-use crate::{Catalog, Settings};
+use crate::host::{Mode, Policy, Source, Verdict};
+use crate::{Catalog, Guard, Settings};
 
 /// Guards the services that it wraps. Clones share one catalog.
 #[derive(Clone, Debug)]
@@ -71,6 +71,20 @@ impl GuardLayer {
     pub fn report(mut self, report: bool) -> Self {
         self.policy.mode = if report { Mode::Report } else { Mode::On };
         self
+    }
+
+    /// Checks one request without a service around it. `observe` sees the verdict, as for metrics,
+    /// unless the body broke off.
+    ///
+    /// # Errors
+    ///
+    /// The answer to give instead of forwarding the request.
+    pub async fn admit<B: Body<Data = Bytes> + Unpin>(
+        &self,
+        request: Request<B>,
+        observe: impl FnOnce(&Guard<'static>, &Verdict<'_>),
+    ) -> Result<Request<CheckedBody<B>>, Response<Full<Bytes>>> {
+        admit::admit(self.source.current(), self.policy, request, observe).await
     }
 
     /// Replaces the catalog of this layer, its clones and their services. Requests under way keep
@@ -132,7 +146,7 @@ where
         let mut inner = std::mem::replace(&mut self.inner, clone);
         let (guard, policy) = (self.layer.source.current(), self.layer.policy);
         Box::pin(async move {
-            let request = match admit::admit(guard, policy, request).await {
+            let request = match admit::admit(guard, policy, request, |_, _| {}).await {
                 Ok(request) => request,
                 Err(refusal) => return Ok(refusal.map(Either::Right)),
             };

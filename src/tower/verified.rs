@@ -1,10 +1,17 @@
 //! What the guard vouches for, as a request extension.
 
-use std::fmt;
 use std::string::String;
+use std::{fmt, format};
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderValue, Response, StatusCode};
+use serde_json::Value;
 
 use crate::header::{METHOD, NAME, PARAM_PREFIX};
-use crate::{Era, Pass};
+use crate::host::{OTHER, method_label};
+use crate::{Era, Hints, Pass};
+
+const USUAL_LEN: usize = 160;
 
 /// The verified values of a request that passed. Find it in the request's extensions.
 ///
@@ -25,20 +32,21 @@ use crate::{Era, Pass};
 #[derive(Clone, PartialEq, Eq)]
 pub struct Verified {
     era: Option<Era>,
-    /// The version, then each name and its value, a line each, which takes one allocation.
+    hints: Option<Hints>,
+    is_listed: bool,
+    /// The version, the id, then each name and its value, a line each.
     lines: String,
 }
 
 impl Verified {
     pub(super) fn new(pass: &Pass<'_>) -> Self {
         let version = pass.version().filter(|_| pass.era() == Some(Era::Modern));
-        let lines = || {
-            let headers = pass.verified().flat_map(<[&str; 2]>::from);
-            [version.unwrap_or_default()].into_iter().chain(headers)
-        };
-        let mut text = String::with_capacity(lines().map(|line| line.len() + 1).sum());
-        text.extend(lines().flat_map(|line| [line, "\n"]));
-        Self { era: pass.era(), lines: text }
+        let first = [version.unwrap_or_default(), pass.id().unwrap_or("null")];
+        let mut lines = String::with_capacity(USUAL_LEN);
+        for line in first.into_iter().chain(pass.verified().flat_map(<[&str; 2]>::from)) {
+            lines.extend([line, "\n"]);
+        }
+        Self { era: pass.era(), hints: pass.hints(), is_listed: pass.is_listed(), lines }
     }
 
     /// The request's era. A CORS preflight has none, nor has `HEAD`.
@@ -61,6 +69,52 @@ impl Verified {
         self.find(|name| name == NAME)
     }
 
+    /// The name of a `tools/call`, and of nothing else.
+    pub fn tool(&self) -> Option<&str> {
+        self.hints.and_then(|_| self.name())
+    }
+
+    /// The hints of the called tool, which are the defaults unless the catalog has others.
+    pub fn hints(&self) -> Option<Hints> {
+        self.hints
+    }
+
+    /// The request's `id` as a JSON token that is safe to put in a reply, or else `null`.
+    pub fn id(&self) -> &str {
+        self.lines.lines().nth(1).unwrap_or_default()
+    }
+
+    /// The method if MCP defines it, or else `_OTHER`: a label that no client can add values to.
+    pub fn method_label(&self) -> Option<&'static str> {
+        self.method().map(|method| method_label(method.as_bytes()))
+    }
+
+    /// Likewise the tool if the catalog has it, or else `_OTHER`.
+    pub fn tool_label(&self) -> Option<&str> {
+        self.tool().map(|tool| if self.is_listed { tool } else { OTHER })
+    }
+
+    /// An answer that denies the request in words that every client shows.
+    ///
+    /// A tool call gets a tool error, which the model reads. Any other request gets `status`, such
+    /// as 403 or 429, and a JSON-RPC error with that code.
+    pub fn denial(&self, status: StatusCode, words: &str) -> Response<String> {
+        let (id, code, words) = (self.id(), status.as_u16(), Value::from(words));
+        let (status, outcome) = match self.tool() {
+            Some(_) => {
+                let content = format!(r#""content":[{{"type":"text","text":{words}}}]"#);
+                let result =
+                    format!(r#""result":{{"resultType":"complete","isError":true,{content}}}"#);
+                (StatusCode::OK, result)
+            }
+            None => (status, format!(r#""error":{{"code":{code},"message":{words}}}"#)),
+        };
+        let mut response = Response::new(format!(r#"{{"jsonrpc":"2.0","id":{id},{outcome}}}"#));
+        *response.status_mut() = status;
+        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        response
+    }
+
     /// The `Mcp-Param-*` of the annotation with this token, such as `Region`, in any letter case.
     pub fn param(&self, token: &str) -> Option<&str> {
         self.find(|name| {
@@ -70,7 +124,7 @@ impl Verified {
 
     /// The name and value of each verified header: `Mcp-Method`, `Mcp-Name`, then `Mcp-Param-*`.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        let mut lines = self.lines.lines().skip(1);
+        let mut lines = self.lines.lines().skip(2);
         std::iter::from_fn(move || Some((lines.next()?, lines.next()?)))
     }
 

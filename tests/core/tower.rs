@@ -10,12 +10,12 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, HeaderValue, Response};
+use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
 use http_body::{Body, Frame};
 use http_body_util::{BodyExt, Full};
 use mcp_header_guard::tower::{CheckedBody, GuardLayer, Verified};
-use mcp_header_guard::{Catalog, Settings, ToolList};
-use serde_json::Value;
+use mcp_header_guard::{Catalog, Hints, Settings, ToolList};
+use serde_json::{Value, json};
 use tower_layer::Layer;
 use tower_service::Service;
 
@@ -273,4 +273,62 @@ fn a_layer_follows_its_file_and_outlives_a_broken_one() {
     fs::remove_file(&path).unwrap();
     assert!(following().is_err());
     assert!(send(&layer, &lie).is_err() && send(&layer, &call("run_query", "{}")).is_ok());
+}
+
+fn prompt() -> Request {
+    let mut request = legacy_call("deploy", "{}");
+    request.body =
+        String::from_utf8(request.body).unwrap().replace("tools/call", "prompts/get").into();
+    request
+}
+
+fn verified(layer: &GuardLayer, request: &Request) -> Verified {
+    send(layer, request).unwrap().extensions().get::<Verified>().unwrap().clone()
+}
+
+#[test]
+fn only_a_tool_call_has_a_tool_and_only_a_listed_tool_is_a_label() {
+    let listed = verified(&layer(), &call("deploy", "{}"));
+    assert_eq!((listed.tool(), listed.tool_label()), (Some("deploy"), Some("deploy")));
+    assert_eq!(listed.hints(), Some(Hints { read_only: false, destructive: true }));
+
+    let unlisted = verified(&GuardLayer::default(), &call("deploy", "{}"));
+    assert_eq!((unlisted.tool(), unlisted.tool_label()), (Some("deploy"), Some("_OTHER")));
+
+    let other = verified(&layer(), &prompt());
+    assert_eq!((other.tool(), other.tool_label(), other.hints()), (None, None, None));
+    assert_eq!(other.method_label(), Some("prompts/get"));
+}
+
+#[test]
+fn a_denial_is_a_tool_error_or_else_has_the_status() {
+    let words = "Say \"no\".\n";
+    let denied = |request: Request| {
+        let response = verified(&layer(), &request).denial(StatusCode::TOO_MANY_REQUESTS, words);
+        assert_eq!(response.headers()["content-type"], "application/json");
+        let reply: Value = serde_json::from_str(response.body()).unwrap();
+        assert_eq!(reply["id"], serde_json::from_slice::<Value>(&request.body).unwrap()["id"]);
+        (response.status().as_u16(), reply)
+    };
+    let (status, reply) = denied(legacy_call("deploy", "{}"));
+    let content = json!([{"type": "text", "text": words}]);
+    let result = json!({"resultType": "complete", "isError": true, "content": content});
+    assert_eq!((status, &reply["result"]), (200, &result));
+
+    let (status, reply) = denied(prompt());
+    assert_eq!((status, &reply["error"]), (429, &json!({"code": 429, "message": words})));
+}
+
+#[test]
+fn a_caller_of_admit_sees_each_verdict() {
+    let lie = call("deploy", "{}").set("Mcp-Name", "ping_host");
+    for (report, request, passes) in
+        [(false, ping(), true), (false, lie.clone(), false), (true, lie, false)]
+    {
+        let (layer, mut seen) = (layer().report(report), None);
+        let admitted =
+            layer.admit(framed(&request, 7).unwrap(), |_, verdict| seen = Some(verdict.is_ok()));
+        assert_eq!(finish(admitted).is_ok(), passes || report);
+        assert_eq!(seen, Some(passes));
+    }
 }

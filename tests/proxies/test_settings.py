@@ -54,6 +54,15 @@ def test_logs_hold_values_only_if_asked_to(tuned, proxy):
     assert "c1aimed" not in proxy.log()
 
 
+def test_a_log_line_says_what_was_refused_but_has_no_uri(proxy):
+    with proxy.logging('status=400 method="tools/call" tool="drop_table" id=7 subject='):
+        proxy.send(lie())
+    read = call("a", method="resources/read")
+    with proxy.logging('method="resources/read" id=7 subject='):
+        proxy.send(read.but(body=read.body.replace(b'"name": "a"', b'"uri": "file:///s3cret"')))
+    assert "s3cret" not in proxy.log()
+
+
 def test_no_catalog_is_needed(kind, lax):
     with running(kind, lax, {"tools": None}) as proxy:
         assert proxy.send(call("deploy")).received

@@ -55,6 +55,8 @@ impl Guards {
             twins: ptr::null(),
             twin_count: 0,
             blocked: false,
+            read_only: false,
+            additive: false,
         };
 
         let (mut enough, mut guard) = (MaybeUninit::uninit(), MaybeUninit::uninit());

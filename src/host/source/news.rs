@@ -62,7 +62,9 @@ impl Report {
             let chosen = list.problems().filter(move |each| each.blocks_calls() == blocks_calls);
             chosen.map(move |problem| (level, problem.to_string()))
         };
-        let clashes = headers().filter(|&(header, tool)| !owns_variable(header, declared(tool)));
+        let clashes = headers().filter(|&(header, tool)| {
+            !owns_variable(header.as_bytes(), declared(tool).map(str::as_bytes))
+        });
         let clashes = clashes.map(|(header, tool)| {
             let why = "gets no variable, as another header has its name";
             (Level::Warning, format!("tool {tool:?}: {header} {why}"))
