@@ -10,11 +10,6 @@
  * 16 KiB however few bytes have come. Chunks of this size fill their slices well enough. */
 #define DENSE_CHUNK (12 * 1024)
 
-static uint64_t body_len(envoy_filter *filter) {
-    return envoy_body_len(filter, ENVOY_BUFFERED_BODY) +
-           (envoy_received_is_buffered(filter) ? 0 : envoy_body_len(filter, ENVOY_RECEIVED_BODY));
-}
-
 /* Envoy has refused a Content-Length that is not a 64-bit number. */
 static uint64_t declared_len(mhg_str digits) {
     uint64_t len = 0;
@@ -41,7 +36,8 @@ enum body_state foresee_body(envoy_filter *filter, const mhg_guard *guard) {
         if (equals(name, TEXT("upgrade")))
             return BODY_IS_TUNNEL;
         /* While an earlier filter held the request, the client may have stopped waiting. */
-        if (equals(name, TEXT("expect")) && is_100_continue(value) && !body_len(filter))
+        if (equals(name, TEXT("expect")) && is_100_continue(value) &&
+            !envoy_body_len(filter, ENVOY_BUFFERED_BODY))
             return BODY_AWAITS_CONTINUE;
         if (equals(name, TEXT("content-length"))) {
             uint64_t len = declared_len(value);
@@ -68,12 +64,15 @@ static void copy_sparse_chunks(envoy_filter *filter, size_t len) {
 }
 
 uint64_t hold_body(envoy_filter *filter) {
-    uint64_t buffered = envoy_body_len(filter, ENVOY_BUFFERED_BODY), len = body_len(filter);
+    uint64_t buffered = envoy_body_len(filter, ENVOY_BUFFERED_BODY);
+    uint64_t fresh = envoy_body_len(filter, ENVOY_RECEIVED_BODY);
+    if (!fresh || (buffered && envoy_received_is_buffered(filter)))
+        return buffered;
     /* Past its own limit, where 0 is none, Envoy would answer 413 itself. */
     uint64_t buffer_limit = envoy_buffer_limit(filter);
-    if (buffer_limit && buffer_limit < len)
-        envoy_set_buffer_limit(filter, len);
-    if (buffered && len > buffered)
-        copy_sparse_chunks(filter, len - buffered);
-    return len;
+    if (buffer_limit && buffer_limit < buffered + fresh)
+        envoy_set_buffer_limit(filter, buffered + fresh);
+    if (buffered)
+        copy_sparse_chunks(filter, fresh);
+    return buffered + fresh;
 }
