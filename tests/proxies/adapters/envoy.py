@@ -1,4 +1,4 @@
-"""Envoy, on its example configuration.
+"""Envoy, on its example configuration, with any recipes added, as in "deny rate-limit".
 
 In `site.extra`, "edit" may change the HTTP manager last, and "edit_all" the whole configuration.
 "version" chooses among VERSIONS, and "admin_port" opens the admin interface.
@@ -14,6 +14,7 @@ from harness import ROOT, plug_in, save
 from wire import VARIABLES, Request, eventually, plain
 
 TYPES = "type.googleapis.com/envoy."
+IGNORED = "!ignore"
 VERSIONS = {"1.39": ROOT / "target/envoy-1.39/envoy/_bin/envoy", "1.40": "envoy"}
 
 
@@ -60,18 +61,31 @@ def apply_snippet(snippet, manager, clusters):
             case "filter_config":
                 filter_config(manager).update(value)
             case "http_filters":
-                as_in_example = {entry["name"]: entry for entry in manager[key]}
-                manager[key] = [as_in_example.get(entry["name"], entry) for entry in value]
-            case "access_log":
+                place = 0 if value[0]["name"] == "cors" else -1
+                manager[key][place:place] = value
+            case "access_log" | "local_reply_config":
                 manager[key] = value
             case "routes":
-                virtual_host(manager)[key][-1:] = value
-            case _:
+                virtual_host(manager)[key][-1:-1] = value
+            case "typed_per_filter_config":
                 virtual_host(manager)[key] = value
+            case _:
+                assert key == IGNORED
+
+
+class Loader(yaml.SafeLoader):
+    """Knows the tag by which Envoy skips a key."""
+
+
+Loader.add_constructor("!ignore", lambda _loader, _node: IGNORED)
+
+
+def with_module(text):
+    return text.replace("/usr/local/lib/envoy/libmcp_guard.so", plug_in("envoy"))
 
 
 def load(text):
-    return yaml.safe_load(text.replace("/usr/local/lib/envoy/libmcp_guard.so", plug_in("envoy")))
+    return yaml.load(with_module(text), Loader)
 
 
 def http_manager(listener):
@@ -102,13 +116,23 @@ def reload(proxy, listeners=None):
     eventually(lambda: plain(proxy.site, Request(method="PUT")).headers["server"] == name)
 
 
+def command_for(site, path):
+    return [
+        VERSIONS[site.extra.get("version", "1.40")],
+        *("--config-path", path, "--disable-hot-restart", "--drain-time-s", "2"),
+        *("--concurrency", str(site.workers), "--file-flush-interval-msec", "20"),
+        *("--log-level", "warn", "--component-log-level", "dynamic_modules:info"),
+    ]
+
+
 def command(site):
     config = load(site.localize((ROOT / "ffi/envoy/example.yaml").read_text()))
     resources = config["static_resources"]
     listener = resources["listeners"][0]
     manager = http_manager(listener)
     if site.recipe:
-        for snippet in site.snippets("envoy"):
+        for recipe in ["answers", *site.recipe.split()]:
+            (snippet,) = site.snippets("envoy", recipe)
             apply_snippet(load(snippet), manager, resources["clusters"])
     else:
         add_test_routes(site, manager)
@@ -132,9 +156,4 @@ def command(site):
         move_listener_to_a_file(site, config)
     path = site.folder / "envoy.json"
     path.write_text(json.dumps(config))
-    return [
-        VERSIONS[site.extra.get("version", "1.40")],
-        *("--config-path", path, "--disable-hot-restart", "--drain-time-s", "2"),
-        *("--concurrency", str(site.workers), "--file-flush-interval-msec", "20"),
-        *("--log-level", "warn", "--component-log-level", "dynamic_modules:info"),
-    ]
+    return command_for(site, path)
