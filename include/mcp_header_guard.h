@@ -453,7 +453,7 @@ mhg_result mhg_reason_at(size_t index, mhg_str *name);
 mhg_result mhg_check_variable(const mhg_check *check, mhg_str name, mhg_str *value);
 
 // Lists the variables that are set: after a pass, those that the setting `variables` selects.
-// Their names are written to `names`, each after `prefix`.
+// Each name starts with `prefix`, and is written to `names` unless it is static.
 mhg_result mhg_check_variables(const mhg_check *check,
                                mhg_str prefix,
                                mhg_header *variables,

@@ -73,6 +73,15 @@ fn initialize(room: &mut [MaybeUninit<u8>]) {
     room.fill(MaybeUninit::new(0));
 }
 
+/// Copies as many bytes as there is room for, and returns the room that is left.
+#[inline(always)]
+pub(crate) fn copy<'a>(bytes: &[u8], room: &'a mut [MaybeUninit<u8>]) -> &'a mut [MaybeUninit<u8>] {
+    let (taken, left) = room.split_at_mut(bytes.len().min(room.len()));
+    // SAFETY: neither slice is shorter, and a mutable one overlaps no other.
+    unsafe { taken.as_mut_ptr().copy_from_nonoverlapping(bytes.as_ptr().cast(), taken.len()) };
+    left
+}
+
 /// Writes items for as long as there is room, and counts those written.
 #[inline(always)]
 pub(crate) fn fill<T>(

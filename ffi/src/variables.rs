@@ -2,11 +2,11 @@
 
 use core::mem::MaybeUninit;
 
-use ::guard::host::{Variable, variable};
+use ::guard::host::{Variable, VariableName, variable};
 
 use crate::check::{judged, mhg_check};
 use crate::guard::mhg_guard;
-use crate::memory::room;
+use crate::memory::{copy, room};
 use crate::request::mhg_header;
 use crate::result::*;
 use crate::text::{mhg_buffer, mhg_str};
@@ -28,7 +28,7 @@ pub unsafe extern "C" fn mhg_check_variable(
 }
 
 /// Lists the variables that are set: after a pass, those that the setting `variables` selects.
-/// Their names are written to `names`, each after `prefix`.
+/// Each name starts with `prefix`, and is written to `names` unless it is static.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mhg_check_variables(
     check: Option<&mhg_check>,
@@ -41,24 +41,54 @@ pub unsafe extern "C" fn mhg_check_variables(
     // SAFETY: the header's contract.
     code_of(|| unsafe {
         let count = required(count)?.write(0);
-        let (mut free, used) = required(names)?.cleared()?;
-        let (prefix, mut places) = (prefix.bytes()?, room(variables, capacity)?.iter_mut());
+        let (free, used) = required(names)?.cleared()?;
+        let mut names = Names { prefix: prefix.bytes()?, free, used };
+        let places = room(variables, capacity)?;
 
         let (verdict, state) = judged(check)?;
-        state.selection.variables(verdict).try_for_each(|(key, value)| {
-            let name = free.split_off_mut(..prefix.len() + key.bytes().len());
-            let (place, name) = places.next().zip(name).ok_or(MHG_ERROR_SHORT_BUFFER)?;
-            let (front, back) = name.split_at_mut_checked(prefix.len()).unwrap_or_default();
-            front.iter_mut().zip(prefix).for_each(|(place, &byte)| _ = place.write(byte));
-            back.iter_mut().zip(key.bytes()).for_each(|(place, byte)| _ = place.write(byte));
-            let name = mhg_str { data: name.as_ptr().cast(), len: name.len() };
-            place.write(mhg_header { name, value: value.into() });
-            *used += name.len;
-            *count += 1;
-            Fallible::Ok(())
-        })?;
+        state.selection.try_for_each(
+            verdict,
+            #[inline(always)]
+            |name, value| {
+                let place = places.get_mut(*count).ok_or(MHG_ERROR_SHORT_BUFFER)?;
+                let name = names.spell(name).ok_or(MHG_ERROR_SHORT_BUFFER)?;
+                place.write(mhg_header { name, value: value.into() });
+                *count += 1;
+                Fallible::Ok(())
+            },
+        )?;
         Ok(MHG_OK)
     })
+}
+
+/// The caller's buffer for the names of variables.
+struct Names<'a> {
+    prefix: &'a [u8],
+    free: &'a mut [MaybeUninit<u8>],
+    used: &'a mut usize,
+}
+
+impl Names<'_> {
+    #[inline(always)]
+    fn spell(&mut self, name: VariableName<'_>) -> Option<mhg_str> {
+        match name {
+            VariableName::Fixed(fixed) if self.prefix.is_empty() => Some(fixed.name().into()),
+            VariableName::Fixed(fixed) => {
+                self.add(fixed.name().len(), |room| _ = copy(fixed.name().as_bytes(), room))
+            }
+            VariableName::Param(param) => self.add(param.bytes().len(), |room| {
+                room.iter_mut().zip(param.bytes()).for_each(|(to, byte)| _ = to.write(byte));
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, len: usize, write: impl FnOnce(&mut [MaybeUninit<u8>])) -> Option<mhg_str> {
+        let name = self.free.split_off_mut(..self.prefix.len() + len)?;
+        write(copy(self.prefix, name));
+        *self.used += name.len();
+        Some(mhg_str { data: name.as_ptr().cast(), len: name.len() })
+    }
 }
 
 /// Whether mhg_check_variables lists the variable of this name whenever it is set.

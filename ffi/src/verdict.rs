@@ -79,6 +79,7 @@ fn refused(check: Option<&mhg_check>) -> Fallible<&Refusal<'static>> {
 /// # Safety
 ///
 /// As for [`room`].
+#[inline(never)]
 unsafe fn list<T>(
     items: impl Iterator<Item = T>,
     array: *mut T,
@@ -147,7 +148,7 @@ pub unsafe extern "C" fn mhg_check_edits(
     code_of(|| {
         let count = required(count)?.write(0);
         let (verdict, state) = judged(check)?;
-        let changes = state.policy.edits(verdict).map(|edit| match edit {
+        let changes = state.policy.edits(verdict).ok_or(MHG_OK)?.map(|edit| match edit {
             Edit::Set(name, value) => {
                 mhg_edit { action: MHG_EDIT_SET, name: name.into(), value: value.into() }
             }

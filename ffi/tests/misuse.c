@@ -128,7 +128,7 @@ static void short_buffers_are_filled_and_no_more(trial run, const mhg_guard *gua
     EXPECT(mhg_check_edits(run.check, NULL, 0, &count) == MHG_ERROR_SHORT_BUFFER && count == 0);
 
     mhg_buffer text = new_buffer(5), roomy = new_buffer(MHG_MAX_TEXT);
-    EXPECT(mhg_check_variables(run.check, str(""), one, 1, &count, &text) ==
+    EXPECT(mhg_check_variables(run.check, str("p"), one, 1, &count, &text) ==
                MHG_ERROR_SHORT_BUFFER &&
            count == 0);
     EXPECT(mhg_check_variables(run.check, str(""), one, 1, &count, &roomy) ==

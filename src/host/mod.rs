@@ -22,7 +22,7 @@ pub use policy::{Mode, Policy};
 pub use selection::Selection;
 #[cfg(feature = "follow")]
 pub use source::{Level, Listener, REFRESH_INTERVAL, Source};
-pub use variables::{Variable, VariableName, variable};
+pub use variables::{ParamName, Variable, VariableName, variable};
 
 /// What a finished check yields.
 pub type Verdict<'a> = Result<crate::Pass<'a>, crate::Refusal<'a>>;

@@ -1,7 +1,7 @@
 //! What a host does with a verdict: enforce it or only report it, and what it logs.
 
 use super::Verdict;
-use crate::{Edit, Pass, Refusal};
+use crate::{Edit, Refusal};
 
 /// Whether verdicts are enforced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,10 +50,11 @@ impl Policy {
         verdict.is_ok() || !self.enforces()
     }
 
-    /// What must change in the headers of a request that goes upstream.
+    /// What must change in the headers of a request that goes upstream, if anything must.
     #[inline]
-    pub fn edits<'a>(self, verdict: &Verdict<'a>) -> impl Iterator<Item = Edit<'a>> {
-        verdict.iter().filter(move |_| self.enforces()).flat_map(Pass::edits)
+    pub fn edits<'a>(self, verdict: &Verdict<'a>) -> Option<impl Iterator<Item = Edit<'a>>> {
+        let pass = verdict.as_ref().ok().filter(|pass| pass.edits != 0 || pass.removals != 0)?;
+        self.enforces().then(|| pass.edits())
     }
 
     /// Writes a refusal's log line in parts, all of them printable ASCII. Unless `log_values` is on,

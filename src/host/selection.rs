@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::Verdict;
-use super::variables::{Variable, VariableName, params};
+use super::variables::{ParamName, Variable, VariableName, params};
 
 const PARAM_PREFIX: &[u8] = b"param_";
 const MAX_PARAMS_LEN: usize = 1024;
@@ -20,10 +20,13 @@ const MAX_PARAMS_LEN: usize = 1024;
 /// let verdict = guard.check("POST", &[("Content-Type", "application/json")], body, &mut storage);
 ///
 /// let selection = Selection::parse(b"verdict, tool, param_region").unwrap();
-/// assert!(selection.variables(&verdict).map(|(_, value)| value).eq(["pass", "deploy"].map(str::as_bytes)));
+/// let mut values = Vec::new();
+/// selection.try_for_each(&verdict, |_, value| str::from_utf8(value).map(|text| values.push(text)))?;
+/// assert_eq!(values, ["pass", "deploy"]);
+/// # Ok::<(), std::str::Utf8Error>(())
 /// ```
 #[derive(Clone, Debug)]
-#[repr(C)] // What each request reads comes first, beside the rest of a host's state.
+#[repr(C)] // What each request reads comes first, in one cache line.
 pub struct Selection {
     /// A bit for each [`Variable`].
     fixed: u32,
@@ -71,29 +74,44 @@ impl Selection {
         Ok(())
     }
 
-    /// Whether the variable of this name is among [`variables`](Self::variables) whenever it is set.
+    /// Whether the variable of this name is visited whenever it is set.
     pub fn contains(&self, name: &[u8]) -> bool {
         match Variable::named(name) {
             Some(Variable::Reason) => true,
             Some(variable) => self.fixed >> variable as u32 & 1 == 1,
-            None => param_token(name).is_some() && self.has_param(VariableName(name)),
+            None => param_token(name).is_some() && self.has_param(ParamName(name)),
         }
     }
 
-    /// The selected variables that are set. After a refusal, that is all that are set.
+    /// Visits the selected variables that are set. After a refusal, that is all that are set.
+    ///
+    /// # Errors
+    ///
+    /// The first that `visit` returns.
     #[inline]
-    pub fn variables<'a>(
+    pub fn try_for_each<'a, E>(
         &self,
         verdict: &Verdict<'a>,
-    ) -> impl Iterator<Item = (VariableName<'a>, &'a [u8])> {
-        let selected = if verdict.is_ok() { self.fixed } else { u32::MAX };
-        let fixed = Variable::ALL.iter().filter(move |&&each| selected >> each as u32 & 1 == 1);
-        let fixed = fixed.filter_map(|&each| Some((each.into(), each.value(verdict)?)));
-        let passes = verdict.iter().filter(|_| self.all_params || !self.params.is_empty());
-        fixed.chain(passes.flat_map(|pass| params(pass, |name| self.has_param(name))))
+        mut visit: impl FnMut(VariableName<'a>, &'a [u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut selected = if verdict.is_ok() { self.fixed } else { u32::MAX };
+        while let Some(&variable) = Variable::ALL.get(selected.trailing_zeros() as usize) {
+            selected &= selected - 1;
+            if let Some(value) = variable.value(verdict) {
+                visit(VariableName::Fixed(variable), value)?;
+            }
+        }
+        match verdict {
+            Ok(pass) if self.all_params || !self.params.is_empty() => {
+                params(pass, |name| self.has_param(name))
+                    .try_for_each(|(name, value)| visit(VariableName::Param(name), value))
+            }
+            _ => Ok(()),
+        }
     }
 
-    fn has_param(&self, name: VariableName<'_>) -> bool {
+    #[inline]
+    fn has_param(&self, name: ParamName<'_>) -> bool {
         self.all_params || self.params.split(|&byte| byte == b' ').any(|listed| name.is(listed))
     }
 }

@@ -42,7 +42,7 @@ pub enum Variable {
 }
 
 impl Variable {
-    /// Every one of them.
+    /// Every one of them, in the order of their declaration.
     pub const ALL: &[Self] = &[
         Self::Verdict,
         Self::Reason,
@@ -84,6 +84,7 @@ impl Variable {
     }
 
     /// Its value, if it is set.
+    #[inline]
     pub fn value<'a>(self, verdict: &Verdict<'a>) -> Option<&'a [u8]> {
         let word = match (self, verdict) {
             (_, Ok(pass)) => return self.value_after(pass),
@@ -143,12 +144,12 @@ pub fn variable<'a>(verdict: &Verdict<'a>, name: &[u8]) -> Option<&'a [u8]> {
 #[inline]
 pub(super) fn params<'a>(
     pass: &Pass<'a>,
-    is_wanted: impl Fn(VariableName<'a>) -> bool,
-) -> impl Iterator<Item = (VariableName<'a>, &'a [u8])> {
+    is_wanted: impl Fn(ParamName<'a>) -> bool,
+) -> impl Iterator<Item = (ParamName<'a>, &'a [u8])> {
     let declared = || pass.tool.into_iter().flat_map(Tool::params);
     (0..pass.tool.map_or(0, Tool::param_count)).filter_map(move |index| {
         let param = pass.tool?.param(index)?;
-        let name = Some(VariableName::of_header(param.header)).filter(|&name| is_wanted(name))?;
+        let name = Some(ParamName::of_header(param.header)).filter(|&name| is_wanted(name))?;
         let value = pass.values.text_of(param.slot)?;
         owns_variable(param.header, declared().map(|other| other.header)).then_some((name, value))
     })
@@ -165,9 +166,7 @@ pub(super) fn owns_variable<'a>(header: &[u8], declared: impl Iterator<Item = &'
 
 #[cold]
 fn is_spelled_alone<'a>(header: &[u8], mut declared: impl Iterator<Item = &'a [u8]>) -> bool {
-    declared.all(|other| {
-        other == header || VariableName(other).bytes().ne(VariableName(header).bytes())
-    })
+    declared.all(|other| other == header || ParamName(other).bytes().ne(ParamName(header).bytes()))
 }
 
 /// How a variable's name spells each byte of a header's.
@@ -182,11 +181,20 @@ static SPELLING: [u8; 256] = {
     table
 };
 
-/// A variable's name, which is spelled out only on demand: `Mcp-Param-Dry-Run` is `param_dry_run`.
+/// The name of any variable.
 #[derive(Clone, Copy, Debug)]
-pub struct VariableName<'a>(pub(super) &'a [u8]);
+pub enum VariableName<'a> {
+    /// One that every request can have.
+    Fixed(Variable),
+    /// One that the called tool declares.
+    Param(ParamName<'a>),
+}
 
-impl<'a> VariableName<'a> {
+/// A `param_*` name, which is spelled out only on demand: `Mcp-Param-Dry-Run` is `param_dry_run`.
+#[derive(Clone, Copy, Debug)]
+pub struct ParamName<'a>(pub(super) &'a [u8]);
+
+impl<'a> ParamName<'a> {
     #[inline]
     fn of_header(header: &'a [u8]) -> Self {
         Self(header.get(HEADER_PREFIX.len()..).unwrap_or_default())
@@ -201,12 +209,5 @@ impl<'a> VariableName<'a> {
     #[inline]
     pub(super) fn is(self, name: &[u8]) -> bool {
         self.0.len() == name.len() && self.bytes().eq(name.iter().map(u8::to_ascii_lowercase))
-    }
-}
-
-impl From<Variable> for VariableName<'_> {
-    #[inline]
-    fn from(variable: Variable) -> Self {
-        Self(variable.name().as_bytes())
     }
 }

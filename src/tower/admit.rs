@@ -56,7 +56,7 @@ pub(super) async fn admit<B: Body<Data = Bytes> + Unpin>(
                 }
             }
         }
-        copied(verdict.iter().flat_map(|verdict| policy.edits(verdict)))
+        copied(verdict.iter().filter_map(|verdict| policy.edits(verdict)).flatten())
     };
     if edits.and_then(|edits| apply(edits, &mut head.headers)).is_none() {
         let refusal = Reason::Internal.into();
