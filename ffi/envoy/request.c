@@ -108,10 +108,11 @@ static envoy_status advance(envoy_filter *filter, struct stream *stream, enum bo
             return ENVOY_STOP;
         }
         release_guard(stream);
-        /* Every check past the limit has the same verdict, so only the first can change the route.
-         */
-        if (stream->checks <= MAX_CHECKS + 1)
-            envoy_clear_route_cache(filter);
+        /* A later refusal in report mode empties the values that led to this route, but must not
+         * take the request off it. So the check past the limit is also the last. */
+        if (result != MHG_PASS && stream->checks > 1)
+            break;
+        envoy_clear_route_cache(filter);
     }
     stream->stage = FORWARDING;
     return ENVOY_CONTINUE;

@@ -35,6 +35,11 @@ def at(path, settings, **verified):
     return route({"path": path, "dynamic_metadata": matchers}, route_settings(settings))
 
 
+def answering(status, entry):
+    del entry["route"]
+    return entry | {"direct_response": {"status": status}}
+
+
 @contextmanager
 def with_routes(lax, settings, routes, version="1.40", **options):
     def edit(manager):
@@ -48,11 +53,10 @@ def with_routes(lax, settings, routes, version="1.40", **options):
 @pytest.fixture(scope="module", params=VERSIONS)
 def dry_run(lax, request):
     """The filter is in report mode, and has no catalog."""
-    name = {"name": "mcp-name", "string_match": {"exact": "deploy"}}
-    blocked = route({"path": "/headers", "headers": [name]}, route_settings(ENFORCING))
-    del blocked["route"]
+    named = at("/headers", ENFORCING)
+    named["match"]["headers"] = [{"name": "mcp-name", "string_match": {"exact": "deploy"}}]
     routes = [
-        blocked | {"direct_response": {"status": 403}},
+        answering(403, named),
         at("/headers", ENFORCING),
         at("/catalog", CATALOG),
         at("/enforced", ENFORCING | CATALOG),
@@ -62,11 +66,15 @@ def dry_run(lax, request):
         at("/mended", CATALOG, verdict="pass"),
         at("/mended", CATALOG, verdict="refuse"),
         at("/mended", REFUSING),
-        at("/loop", REFUSING, verdict="pass"),
-        at("/loop", ENFORCING),
-        at("/dry-loop", REFUSING, verdict="pass"),
-        at("/trap", ENFORCING | CATALOG, reason="internal_error"),
-        at("/trap", REFUSING, verdict="pass"),
+        answering(202, at("/trial", CATALOG, tool="run_query")),
+        at("/trial", ENFORCING),
+        # Only the second route verifies the value that leads to the first.
+        at("/loop", ENFORCING, param_region="a"),
+        at("/loop", ENFORCING | CATALOG),
+        answering(418, at("/trap", ENFORCING, reason="internal_error")),
+        at("/trap", REFUSING, verdict="pass", name="deploy"),
+        at("/trap", {}, param_region="a"),
+        at("/trap", CATALOG | {"mode": "report"}),
     ]
     with with_routes(lax, {"mode": "report", "tools": None}, routes, request.param) as proxy:
         yield proxy
@@ -104,13 +112,17 @@ def test_no_variable_of_an_earlier_check_is_kept(dry_run):
 
 def test_routes_that_hand_a_request_to_and_fro_come_to_an_end(dry_run):
     assert dry_run.send(QUERY.but(path="/loop")).code == -32603
-    reply = dry_run.send(QUERY.but(path="/dry-loop"))
-    assert (reply.status, reply.variables["reason"]) == (200, "internal_error")
 
 
 def test_giving_up_in_report_mode_opens_no_enforcing_route(dry_run):
-    reply = dry_run.send(FALSE_REGION.but(path="/trap"))
-    assert (reply.status, reply.received) == (500, None)
+    for request, reason in [(call("deploy"), "body_too_large"), (QUERY, "internal_error")]:
+        reply = dry_run.send(request.but(path="/trap"))
+        assert (reply.status, reply.variables["reason"]) == (200, reason)
+
+
+def test_a_route_on_trial_keeps_what_it_would_refuse(dry_run):
+    reply = dry_run.send(FALSE_REGION.but(path="/trial"))
+    assert (reply.status, reply.variables["reason"]) == (202, "header_mismatch")
 
 
 def test_a_route_inherits_from_the_filter_that_the_request_came_through(lax):
