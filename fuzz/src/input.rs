@@ -10,12 +10,16 @@
 use std::sync::LazyLock;
 
 use crate::generate::{Generator, World};
-use crate::reference::{Derive, Request};
+use crate::reference::{Config, Derive, Request};
 use crate::rig::Rig;
 
 /// Guards with the tools of tests/cases/, one for each value of `derive`.
 static PLAIN: LazyLock<[Rig; 3]> =
     LazyLock::new(|| [Derive::Legacy, Derive::All, Derive::Off].map(Rig::deriving));
+
+/// The same behind the rules. `!` chooses it.
+static BEHIND_RULES: LazyLock<Rig> =
+    LazyLock::new(|| Rig::new(Config { after_rules: true, ..Rig::config() }));
 
 /// Guards with random settings and tools. The letters from `a` on choose them.
 static RANDOM: LazyLock<Vec<(Rig, World)>> = LazyLock::new(|| {
@@ -48,6 +52,9 @@ impl<'a> Input<'a> {
 
     pub fn rig(&mut self) -> &'static Rig {
         let choice = self.choice();
+        if choice == b'!'.into() {
+            return &BEHIND_RULES;
+        }
         let random = choice.checked_sub(b'a'.into()).and_then(|index| RANDOM.get(index));
         random.map_or(&PLAIN[choice % PLAIN.len()], |(rig, _)| rig)
     }

@@ -62,6 +62,8 @@ fn wrong_calls_name_their_cause() {
         ("check - --derive on", "--derive on"),
         ("check - --versions 2025-11-25", "--versions 2025-11-25"),
         ("check - --unknown-tools deny", "--unknown-tools deny"),
+        ("check - --placement after", "--placement after"),
+        ("check - --placement after-rules --derive all", "derive cannot be all"),
         ("check - --body-limit big", "--body-limit big"),
         ("check - --named-methods jobs/get", "--named-methods jobs/get"),
         ("check - --tools missing.json", "missing.json"),
@@ -82,6 +84,7 @@ fn each_setting_has_a_flag() {
         ("--derive all", renamed("mcp-name", "x-name"), 1),
         ("--versions 2026-07-28,2027-01-01", renamed("2026-07-28", "2027-01-01"), 1),
         ("--unknown-tools pass", renamed("run_query", "other"), 1),
+        ("--placement after-rules", LEGACY_CALL.into(), 0),
         ("--body-limit 100", typed_call(), 0),
         ("--named-methods a=b --named-methods c=d", renamed("tools/call", "a"), 0),
     ] {
@@ -89,6 +92,12 @@ fn each_setting_has_a_flag() {
         let statuses = (check(&[], &request).status, check(&flags, &request).status);
         assert_eq!(statuses, (status_without, 1 - status_without), "{flags:?}");
     }
+}
+
+#[test]
+fn spaces_at_the_end_of_a_line_are_no_part_of_a_header() {
+    let spaced = CALL.replace("Region: eu", "Region: eu \t");
+    assert_eq!(check(&["--placement", "after-rules"], spaced).stdout, check(&[], CALL).stdout);
 }
 
 #[test]

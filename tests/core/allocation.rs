@@ -6,7 +6,7 @@ use std::hint::black_box;
 
 use mcp_header_guard::{Pass, Refusal};
 
-use crate::cases::{Case, cases};
+use crate::cases::{Case, all_cases};
 use crate::generate::Generator;
 use crate::prelude::*;
 use crate::rig::stream;
@@ -77,7 +77,7 @@ fn the_counter_counts() {
 
 #[test]
 fn none_in_a_pass_a_refusal_or_a_derivation() {
-    for Case { rig, request, .. } in cases() {
+    for Case { rig, request, .. } in all_cases() {
         assert_none(&rig, &request);
     }
     for seed in 0..40 {

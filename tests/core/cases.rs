@@ -11,8 +11,17 @@ pub struct Case {
     line: Value,
 }
 
+/// Those that need no setting but `derive`.
 pub fn cases() -> impl Iterator<Item = Case> {
-    include_str!("../cases/cases.jsonl").lines().map(|line| {
+    read(include_str!("../cases/cases.jsonl"))
+}
+
+pub fn all_cases() -> impl Iterator<Item = Case> {
+    cases().chain(read(include_str!("../cases/settings/placement.jsonl")))
+}
+
+fn read(lines: &str) -> impl Iterator<Item = Case> {
+    lines.lines().map(|line| {
         let line: Value = serde_json::from_str(line).unwrap();
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         let latin1 = |value| text(value).chars().map(|c| u8::try_from(c).unwrap()).collect();
@@ -35,13 +44,14 @@ pub fn cases() -> impl Iterator<Item = Case> {
             "all" => Derive::All,
             other => panic!("derive: {other}"),
         };
-        Case { rig: Rig::deriving(derive), request, line }
+        let after_rules = line["settings"]["placement"] == "after-rules";
+        Case { rig: Rig::new(Config { derive, after_rules, ..Rig::config() }), request, line }
     })
 }
 
 #[test]
 fn on_every_back_end_at_every_chunk_size_and_split_point() {
-    for Case { rig, request, line } in cases() {
+    for Case { rig, request, line } in all_cases() {
         let answer = rig.examine_splits(&request, 1);
         rig.assert_edits_settle(&request, &answer);
         let outcome = match answer.verdict {

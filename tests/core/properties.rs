@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use mcp_header_guard::Reason;
+
 use crate::generate::Generator;
 use crate::prelude::*;
 
@@ -13,7 +15,7 @@ fn seeds() -> u64 {
 #[test]
 fn requests_under_random_settings_and_catalogs() {
     let mut seen = BTreeMap::<Option<i32>, u64>::new();
-    let mut verified_params = 0;
+    let (mut verified_params, mut behind_rules) = (0, [0, 0]);
     for seed in 0..seeds() {
         let mut generator = Generator::new(seed);
         let world = generator.world();
@@ -24,6 +26,10 @@ fn requests_under_random_settings_and_catalogs() {
             let answer = rig.agree(&request, &generator.cuts(request.body.len()));
             rig.assert_edits_settle(&request, &answer);
             *seen.entry(answer.code()).or_default() += 1;
+            if world.config.after_rules {
+                behind_rules[0] += u64::from(answer.reason.is_none());
+                behind_rules[1] += u64::from(answer.reason == Some(Reason::HeaderUnverifiable));
+            }
             if let Verdict::Pass(verified) = answer.verdict {
                 verified_params += verified.len().saturating_sub(2) as u64;
             }
@@ -32,6 +38,7 @@ fn requests_under_random_settings_and_catalogs() {
     // Agreement means little if the generator stops reaching the later steps.
     println!("answers by code: {seen:?}; verified parameters: {verified_params}");
     assert!(seen[&None] > 15 * seeds() && verified_params > 5 * seeds());
+    assert!(behind_rules.iter().all(|&count| count > seeds() / 2), "{behind_rules:?}");
     for code in [PARSE_ERROR, INVALID_REQUEST, INVALID_PARAMS, MISMATCH, UNSUPPORTED_VERSION] {
         assert!(seen[&Some(code)] > seeds() / 10, "{code}");
     }

@@ -1,6 +1,6 @@
 //! Settings, as text and through their methods.
 
-use mcp_header_guard::{Backend, Catalog, Guard, Reason, Settings, UnknownTools};
+use mcp_header_guard::{Backend, Catalog, Guard, Placement, Reason, Settings, UnknownTools};
 
 use crate::prelude::*;
 use crate::rig::whole;
@@ -13,6 +13,7 @@ fn settings_refuse_what_they_cannot_honour() {
         ("derive", ""),
         ("derive", "on"),
         ("unknown_tools", "deny"),
+        ("placement", "after"),
         ("versions", ""),
         ("versions", "2026-07-28,2025-11-25"),
         ("body_limit", "0"),
@@ -52,6 +53,8 @@ fn each_method_sets_its_setting() {
         |settings, request| whole(&Guard::new(settings, Catalog::default()), &request).reason;
     let strict = Settings::default().derive(mcp_header_guard::Derive::Off);
     assert_eq!(reason(strict, legacy("ping", "")), Some(Reason::HeaderMissing));
+    let behind = Settings::default().placement(Placement::AfterRules);
+    assert_eq!(reason(behind, legacy("ping", "")), Some(Reason::HeaderUnverifiable));
     let closed = Settings::default().unknown_tools(UnknownTools::Reject);
     assert_eq!(reason(closed, ping()), Some(Reason::UnknownTool));
 }

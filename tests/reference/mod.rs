@@ -10,6 +10,8 @@ mod envelope;
 pub mod headers;
 mod http;
 pub mod json;
+pub mod labels;
+mod placement;
 pub mod types;
 
 use std::collections::BTreeMap;
@@ -38,6 +40,7 @@ pub struct Config {
     /// None leaves it at its default.
     pub reject_unknown_tools: Option<bool>,
     pub derive: Derive,
+    pub after_rules: bool,
     pub body_limit: usize,
     /// Each added method with its name field.
     pub named_methods: Vec<(String, String)>,
@@ -50,6 +53,7 @@ impl Default for Config {
             tools: String::new(),
             reject_unknown_tools: None,
             derive: Derive::Legacy,
+            after_rules: false,
             body_limit: 16 << 20,
             named_methods: Vec::new(),
         }
@@ -128,19 +132,28 @@ impl Reference {
 
     pub fn check(&self, request: &Request) -> Verdict {
         let refusal = |Fault(status, code), id| Verdict::Refusal { status, code, id };
-        match http::check(&self.config, request) {
+        let headers = Headers(&request.headers);
+        let body = match http::check(&self.config, request) {
             Err(fault) => return refusal(fault, None),
-            Ok(http::Carries::Nothing) => return Verdict::Pass(Verified::new()),
-            Ok(http::Carries::Message) => {}
-        }
-        match json::parse_body(&request.body) {
-            Err(json::Error::Syntax) => refusal(PARSE_ERROR, None),
-            Err(json::Error::TooDeep) => refusal(INVALID_REQUEST, None),
-            Ok(body) => match self.check_message(Headers(&request.headers), body) {
-                Ok(verified) => Verdict::Pass(verified),
-                Err(fault) => refusal(fault, envelope::id_to_echo(body)),
+            Ok(http::Carries::Nothing) => None,
+            Ok(http::Carries::Message) => match json::parse_body(&request.body) {
+                Err(json::Error::Syntax) => return refusal(PARSE_ERROR, None),
+                Err(json::Error::TooDeep) => return refusal(INVALID_REQUEST, None),
+                Ok(body) => Some(body),
             },
-        }
+        };
+        let verified = body.map_or(Ok(Verified::new()), |body| self.check_message(headers, body));
+        let placed = verified.and_then(|verified| {
+            // A method with a name field has a verified name.
+            let has_id = body.is_some_and(|body| body.get("id").is_some());
+            let notification = !has_id && !verified.contains_key("mcp-name");
+            if self.config.after_rules {
+                placement::check(headers, &verified, notification)?;
+            }
+            Ok(verified)
+        });
+        placed
+            .map_or_else(|fault| refusal(fault, body.and_then(envelope::id_to_echo)), Verdict::Pass)
     }
 
     /// Steps 3 to 6.

@@ -31,6 +31,11 @@ pub struct GuardOptions {
     #[arg(long, value_name = "pass|reject")]
     unknown_tools: Option<String>,
 
+    /// Where the guard stands. After the rules, it refuses each header that it would otherwise
+    /// repair or leave unchecked (default: before-rules)
+    #[arg(long, value_name = "before-rules|after-rules")]
+    pub placement: Option<String>,
+
     /// The largest body, in bytes or as 512k or 16m (default: 16m)
     #[arg(long, value_name = "SIZE")]
     body_limit: Option<String>,
@@ -54,12 +59,13 @@ impl GuardOptions {
         Ok(Guard::new(settings, list.catalog()))
     }
 
-    fn settings(&self) -> Result<Settings> {
+    pub fn settings(&self) -> Result<Settings> {
         let mut settings = Settings::default();
         for (name, values) in [
             ("derive", self.derive.as_slice()),
             ("versions", self.versions.as_slice()),
             ("unknown_tools", self.unknown_tools.as_slice()),
+            ("placement", self.placement.as_slice()),
             ("body_limit", self.body_limit.as_slice()),
             ("named_methods", &self.named_methods),
         ] {

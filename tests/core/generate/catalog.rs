@@ -63,6 +63,7 @@ impl Generator {
             [("jobs/get", "jobId"), ("jobs/stop", "jobId"), ("x/peek", "uri"), ("k", "Kind")];
         let rows = rows[..self.rng.usize(..=rows.len())].iter();
         let versions = self.pick(&["2026-07-28", "2026-07-28,2027-01-01", "2027-01-01"]);
+        let derive = self.pick(&[Derive::Off, Derive::Legacy, Derive::All]);
         let config = Config {
             versions: versions.split(',').map(String::from).collect(),
             tools: if self.one_in(12) {
@@ -78,7 +79,8 @@ impl Generator {
                 Some(false),
                 Some(false),
             ]),
-            derive: self.pick(&[Derive::Off, Derive::Legacy, Derive::All]),
+            derive,
+            after_rules: derive != Derive::All && self.one_in(5),
             body_limit: if self.one_in(10) { 1500 } else { 16 << 20 },
             named_methods: rows.map(|&(method, field)| (method.into(), field.into())).collect(),
         };

@@ -20,6 +20,8 @@ pub struct Generator {
     density: u32,
     /// Whether most tokens are ones that the scanner can skim, so that it stops at any place.
     simple: bool,
+    /// Whether headers are nearly always complete and canonical, as they must be behind the rules.
+    exact: bool,
 }
 
 impl Generator {
@@ -30,6 +32,7 @@ impl Generator {
             plainness: 1,
             density: 1,
             simple: false,
+            exact: false,
         };
         generator.change_style();
         generator
@@ -44,6 +47,11 @@ impl Generator {
 
     fn stays_simple(&mut self) -> bool {
         self.simple && !self.one_in(8)
+    }
+
+    /// Whether to take a liberty with the headers that a pass would repair.
+    fn is_lax(&mut self) -> bool {
+        !self.exact || self.one_in(12)
     }
 
     fn slips(&mut self) -> bool {

@@ -29,6 +29,7 @@ type Mirrors = Vec<(String, String)>;
 impl Generator {
     pub fn request(&mut self, world: &World) -> Request {
         self.change_style();
+        self.exact = world.config.after_rules;
         let derive = world.config.derive;
         let legacy = if derive == Derive::Off { self.slips() } else { self.one_in(3) };
         let version = match legacy {
@@ -56,7 +57,7 @@ impl Generator {
             method = self.pick(&["POST", "POST", "GET", "HEAD", "DELETE", "OPTIONS"]).into();
         }
 
-        if (legacy || derive == Derive::All) && !self.one_in(3) {
+        if (legacy || derive == Derive::All) && !self.one_in(3) && self.is_lax() {
             mirrors.retain(|_| self.one_in(3));
         }
         if !legacy || !self.one_in(4) {
@@ -166,7 +167,7 @@ impl Generator {
                 _ => self.rng.i64(0..1 << 53) >> self.rng.u32(..54),
             };
             let integer = magnitude * self.pick(&[1, 1, -1]);
-            let suffix = self.pick(&["", "", "", ".0", ".000"]);
+            let suffix = if self.is_lax() { self.pick(&["", "", "", ".0", ".000"]) } else { "" };
             let suffix = self.mostly(suffix, &[".", ".01", "e0", "0"]);
             (self.spelled(integer), Some(format!("{integer}{suffix}")))
         };
@@ -198,7 +199,7 @@ impl Generator {
     fn header_text(&mut self, text: &str) -> String {
         match self.rng.u8(..8) {
             _ if self.slips() => text.into(),
-            0 => encoded(text.as_bytes()),
+            0 if self.is_lax() => encoded(text.as_bytes()),
             _ => canonical(text.as_bytes()),
         }
     }
@@ -206,7 +207,7 @@ impl Generator {
     /// Adds a header, or after a slip something like it.
     fn send(&mut self, name: &str, value: String, headers: &mut Vec<(String, Vec<u8>)>) {
         let name = self.recased(name);
-        let margin = self.pick(&["", "", "", " ", "\t "]);
+        let margin = if self.is_lax() { self.pick(&["", "", "", " ", "\t "]) } else { "" };
         let mut bytes = format!("{margin}{value}{margin}").into_bytes();
         if self.slips() {
             let hyphens: Vec<_> = name.match_indices(['-', '_']).collect();
@@ -240,7 +241,7 @@ impl Generator {
             ("Mcp-Session-Id", "s1".into()),
             ("Mcp-Param-Undeclared", "=?base64?!?=".into()),
         ] {
-            if self.rng.bool() {
+            if self.rng.bool() && (!name.starts_with("Mcp-Param") || self.is_lax()) {
                 headers.push((self.recased(name), value.into()));
             }
         }

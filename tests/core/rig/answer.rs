@@ -3,11 +3,13 @@
 use mcp_header_guard::{Edit, Era, Pass, Reason, Refusal};
 
 use crate::reference::json::Json;
+use crate::reference::labels::Labels;
 use crate::reference::{Verdict, Verified};
 
 #[derive(Debug, PartialEq)]
 pub struct Answer {
     pub verdict: Verdict,
+    pub labels: Labels,
     pub era: Option<Era>,
     pub version: Option<String>,
     /// Lower-case names, each with the value to set, or none to remove the header.
@@ -28,6 +30,7 @@ impl Answer {
         };
         Self {
             verdict: result.as_ref().map_or_else(refused, passed),
+            labels: labels(&result),
             era: pass.and_then(Pass::era),
             version: pass.and_then(Pass::version).map(String::from),
             edits: pass.into_iter().flat_map(Pass::edits).map(edit).collect(),
@@ -48,16 +51,39 @@ impl Answer {
         serde_json::from_str(Json(&self.reply).get("error").unwrap().0).unwrap()
     }
 
-    /// The reply is a JSON-RPC error with the refusal's code, and its message is safe to print.
+    /// The reply is a JSON-RPC error with the refusal's code. Its message and the labels are safe
+    /// to print, and no label can end the JSON that it is put in.
     #[track_caller]
     pub fn assert_well_formed(&self) {
-        let Some(code) = self.code() else { return };
+        let Labels { id, method, tool, .. } = &self.labels;
+        assert!(
+            [id, method, tool].into_iter().flatten().all(|label| is_printable(label)),
+            "{self:?}"
+        );
+        let is_json = |text: &str| Json::parse(text).is_some();
+        let Some(code) = self.code() else {
+            return assert!(id.as_deref().is_none_or(is_json), "{self:?}");
+        };
+        assert!(method.iter().chain(tool).all(|text| is_json(&format!("\"{text}\""))), "{self:?}");
         assert_eq!(Json(&self.reply).get("jsonrpc"), Some(Json(r#""2.0""#)), "{self:?}");
         assert!(self.error()["code"] == code && self.error()["message"].is_string(), "{self:?}");
         let error = Json(&self.reply).get("error").unwrap().0;
         let text = [error, self.subject.as_deref().unwrap_or_default()].concat();
-        assert!(text.bytes().all(|byte| matches!(byte, b' '..=b'~')), "{self:?}");
+        assert!(is_printable(&text), "{self:?}");
     }
+}
+
+fn is_printable(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
+fn labels(result: &Result<Pass, Refusal>) -> Labels {
+    let texts = match result {
+        Ok(pass) => [pass.id(), pass.method(), pass.tool()],
+        Err(refusal) => [refusal.id(), refusal.method(), refusal.tool()],
+    };
+    let [id, method, tool] = texts.map(|text| text.map(String::from));
+    Labels { id, method, tool, is_listed: result.as_ref().is_ok_and(Pass::is_listed) }
 }
 
 fn passed(pass: &Pass) -> Verdict {

@@ -56,6 +56,9 @@ impl Rig {
         answer.assert_well_formed();
         let expected = self.reference.check(request);
         assert_eq!(answer.verdict, expected, "core (left) and reference:\n{request:?}\n{answer:?}");
+        if let Some(labels) = self.reference.labels(request, &expected) {
+            assert_eq!(answer.labels, labels, "core (left) and reference:\n{request:?}");
+        }
         let mut chunkings = vec![&[], cuts];
         chunkings.dedup();
         self.assert_same(request, chunkings, &answer);
@@ -163,6 +166,7 @@ fn settings(config: &Config) -> Settings {
     for (name, value) in rows.chain(unknown_tools).chain([
         ("versions", config.versions.join(",")),
         ("derive", format!("{:?}", config.derive).to_lowercase()),
+        ("placement", if config.after_rules { "after-rules" } else { "before-rules" }.into()),
         ("body_limit", config.body_limit.to_string()),
     ]) {
         settings.set(name, &value).unwrap();

@@ -88,8 +88,10 @@ fn field(line: &[u8]) -> Result<Field<'_>> {
         _ => {}
     }
     let colon = memchr::memchr(b':', line).context("expected `Name: value`")?;
-    let (name, value) = (&line[..colon], &line[colon + 1..]);
-    let value = &value[value.iter().take_while(|byte| b" \t".contains(byte)).count()..];
+    let (name, mut value) = (&line[..colon], &line[colon + 1..]);
+    while let [b' ' | b'\t', rest @ ..] | [rest @ .., b' ' | b'\t'] = value {
+        value = rest;
+    }
     httparse::parse_headers(&[name, b":\r\n\r\n"].concat(), &mut [httparse::EMPTY_HEADER])?;
     // RFC 9110, section 5.5: a server refuses these, or reads them as something else.
     ensure!(
