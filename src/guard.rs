@@ -21,12 +21,31 @@ use crate::{Catalog, Header, Pass, Refusal, Settings};
 #[derive(Clone)]
 pub struct Guard<'m> {
     rules: Rules<'m>,
+    #[cfg(feature = "std")]
+    problems: std::vec::Vec<crate::Problem>,
 }
 
 impl<'m> Guard<'m> {
     /// A guard with these settings that enforces the annotations in `catalog`.
+    ///
+    /// If `mirror` is set, it makes a copy of the catalog on the heap, with the mirrors in it.
     pub fn new(settings: Settings, catalog: Catalog<'m>) -> Self {
-        Self { rules: Rules::new(settings, catalog) }
+        #[cfg(feature = "std")]
+        let (catalog, problems) = match &settings.mirrors {
+            none if none.is_empty() => (catalog, std::vec::Vec::new()),
+            mirrors => crate::catalog::merge(&catalog, mirrors),
+        };
+        Self {
+            rules: Rules::new(settings, catalog),
+            #[cfg(feature = "std")]
+            problems,
+        }
+    }
+
+    /// What is wrong between the `mirror` setting and the catalog, for the operator's log.
+    #[cfg(feature = "std")]
+    pub fn problems(&self) -> &[crate::Problem] {
+        &self.problems
     }
 
     /// Its settings.
@@ -34,7 +53,7 @@ impl<'m> Guard<'m> {
         &self.rules.settings
     }
 
-    /// Its catalog.
+    /// Its catalog, with the mirrors in it.
     pub fn catalog(&self) -> &Catalog<'m> {
         &self.rules.catalog
     }

@@ -24,5 +24,12 @@ pub const MAX_REPLY_LEN: usize = 3 * 1024;
 /// The bytes of a tool list, all its pages together.
 pub const MAX_TOOL_LIST_LEN: usize = 64 * 1024 * 1024;
 
+/// The bytes of the `mirror` setting, with one after each item.
+pub const MAX_MIRROR_LEN: usize = 4 * 1024;
+
+/// The bytes of a catalog with the `mirror` setting in it. Past that, the tools that have a mirror
+/// are blocked.
+pub const MAX_MIRRORED_CATALOG_LEN: usize = 512 * 1024 * 1024;
+
 /// The bytes of a name or value that a refusal's message shows.
 pub(crate) const EXCERPT_LEN: usize = 64;

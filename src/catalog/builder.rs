@@ -42,7 +42,8 @@ impl<'m> CatalogBuilder<'m> {
     pub fn new(tools: usize, memory: &'m mut [u8]) -> Result<Self, DefinitionError> {
         let used = Self::index_len(tools);
         memory.get_mut(..used).ok_or(DefinitionError::OutOfMemory)?.fill(0);
-        let census = Census { buckets: used / size_of::<Link>(), ..Census::default() };
+        let census =
+            Census { is_given: true, buckets: used / size_of::<Link>(), ..Census::default() };
         Ok(Self { memory, used, census })
     }
 
@@ -87,6 +88,8 @@ impl<'m> CatalogBuilder<'m> {
         Catalog {
             memory: Memory::Lent(memory.get(..self.used).unwrap_or(memory)),
             census: self.census,
+            #[cfg(feature = "std")]
+            outlines: None,
         }
     }
 

@@ -4,18 +4,26 @@
 //! alike: a table of hash buckets, then a [`record`] for each tool.
 
 mod builder;
+#[cfg(feature = "std")]
+mod declared;
 mod definition;
 #[cfg(feature = "std")]
 pub(crate) mod list;
+#[cfg(feature = "std")]
+mod merge;
 mod record;
 mod types;
 
 use core::hash::BuildHasher;
+#[cfg(feature = "std")]
+use std::{iter, sync::Arc, vec::Vec};
 
 pub use builder::CatalogBuilder;
 pub use definition::{Annotation, Definition, DefinitionError, Hints};
 pub(crate) use record::Tool;
 pub use types::{ParamType, ParamTypes};
+#[cfg(feature = "std")]
+pub(crate) use {definition::is_token, merge::merge};
 
 use crate::header::as_text;
 use crate::words;
@@ -34,11 +42,16 @@ type Link = [u8; 4];
 pub struct Catalog<'m> {
     memory: Memory<'m>,
     census: Census,
+    /// Only a loaded catalog has them.
+    #[cfg(feature = "std")]
+    outlines: Option<Arc<declared::Outlines>>,
 }
 
 /// What a catalog holds, as far as look-ups and the storage of a check depend on it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Census {
+    /// False for the default, also once it has mirrors.
+    is_given: bool,
     tools: usize,
     /// A power of two.
     buckets: usize,
@@ -54,7 +67,7 @@ pub(crate) struct Census {
 enum Memory<'m> {
     Lent(&'m [u8]),
     #[cfg(feature = "std")]
-    Shared(std::sync::Arc<[u8]>),
+    Shared(Arc<[u8]>),
 }
 
 impl Default for Memory<'_> {
@@ -113,12 +126,41 @@ impl<'m> Catalog<'m> {
     /// A copy that owns its memory.
     #[cfg(feature = "std")]
     pub fn to_shared(&self) -> Catalog<'static> {
-        Catalog { memory: Memory::Shared(self.bytes().into()), census: self.census }
+        let memory = Memory::Shared(self.bytes().into());
+        Catalog { memory, census: self.census, outlines: self.outlines.clone() }
+    }
+
+    /// Builds straight into shared memory, since a copy could take more than the list itself.
+    /// `fill` must add only valid tools, whose records take `records_len` bytes.
+    #[cfg(feature = "std")]
+    fn build_shared(
+        tools: usize,
+        records_len: usize,
+        fill: impl FnOnce(&mut CatalogBuilder<'_>) -> Result<(), DefinitionError>,
+    ) -> Catalog<'static> {
+        let len = CatalogBuilder::index_len(tools) + records_len;
+        let mut memory: Arc<[u8]> = iter::repeat_n(0, len).collect();
+        let unshared = Arc::get_mut(&mut memory).expect("it is new");
+        let mut builder = CatalogBuilder::new(tools, unshared).expect("the index was counted");
+        fill(&mut builder).expect("the tools were checked and counted");
+        let census = builder.finish().census;
+        Catalog { memory: Memory::Shared(memory), census, outlines: None }
+    }
+
+    /// The records, less the fallback, in the order in which they were added.
+    #[cfg(feature = "std")]
+    fn records(&self) -> impl Iterator<Item = record::Record<'_>> {
+        let read = |link| record::read(self.bytes(), link);
+        let firsts = self.bytes().as_chunks().0.iter().take(self.census.buckets);
+        let chain = |&first| iter::successors(Some(first), move |&link| Some(read(link)?.next));
+        let mut links = Vec::from_iter(firsts.flat_map(chain));
+        links.sort_unstable_by_key(|&link| u32::from_le_bytes(link));
+        links.into_iter().filter_map(read)
     }
 
     /// Whether it was built or loaded, and is not the default.
     pub(crate) fn is_given(&self) -> bool {
-        self.census.buckets > 0
+        self.census.is_given
     }
 
     #[inline]
@@ -129,9 +171,17 @@ impl<'m> Catalog<'m> {
     /// What applies to a call of this name, whether or not the catalog has the tool.
     #[inline]
     pub(crate) fn tool(&self, name: &[u8]) -> Tool<'_> {
-        let memory = self.bytes();
-        let fallback = || record::read(memory, self.census.fallback).map(|record| record.tool);
-        find(memory, &self.census, name).or_else(fallback).unwrap_or(Tool::UNKNOWN)
+        self.find(name).unwrap_or_else(|| self.fallback())
+    }
+
+    #[inline]
+    fn find(&self, name: &[u8]) -> Option<Tool<'_>> {
+        find(self.bytes(), &self.census, name)
+    }
+
+    #[inline]
+    fn fallback(&self) -> Tool<'_> {
+        record::read(self.bytes(), self.census.fallback).map_or(Tool::UNKNOWN, |record| record.tool)
     }
 
     #[inline]

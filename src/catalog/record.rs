@@ -7,11 +7,16 @@
 //!
 //! The [`KeyTree`] is that of its `arguments`. The tree's text also has the names of the headers.
 
+#[cfg(feature = "std")]
+use std::{iter, vec, vec::Vec};
+
 use arrayvec::ArrayVec;
 
 use super::{Definition, Hints, Link, ParamTypes};
 use crate::field::Field;
 use crate::header::PARAM_PREFIX;
+#[cfg(feature = "std")]
+use crate::header::as_text;
 use crate::json::{GRAFT, KeyTree, KeyTreeBuilder, Slot, Span};
 use crate::limits::MAX_PATH_LEN;
 
@@ -119,6 +124,24 @@ impl<'m> Tool<'m> {
     pub fn arguments(self) -> KeyTree<'m> {
         let tree = self.rest.get(self.param_count() * size_of::<StoredParam>()..);
         tree.and_then(|tree| KeyTree::read(tree, KEYS.get(self.head))).unwrap_or(KeyTree::EMPTY)
+    }
+}
+
+/// Reads back what a definition gave.
+#[cfg(feature = "std")]
+impl<'m> Tool<'m> {
+    /// The keys from `arguments` to a watched one.
+    pub(super) fn path(self, to: Slot) -> Vec<&'m str> {
+        let tree = self.arguments();
+        let upwards = iter::successors(tree.key(to), |&(parent, _)| tree.key(parent));
+        let mut path = Vec::from_iter(upwards.map(|(_, name)| as_text(name)));
+        path.reverse();
+        path
+    }
+
+    pub(super) fn twins(self) -> impl Iterator<Item = Vec<&'m str>> {
+        let path = move |(parent, name)| [self.path(parent), vec![as_text(name)]].concat();
+        self.arguments().allowed().map(path)
     }
 }
 

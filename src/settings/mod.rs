@@ -1,11 +1,15 @@
 //! What a guard accepts, and the one parser for settings given as text.
 
 mod methods;
+#[cfg(feature = "std")]
+mod mirror;
 mod versions;
 
 use core::fmt;
 
 pub(crate) use methods::{MAX_FIELDS, MAX_NAME_LEN, NamedMethod, NamedMethods};
+#[cfg(feature = "std")]
+pub(crate) use mirror::{Conflict, Mirror, Mirrors};
 pub use versions::Era;
 pub(crate) use versions::{Versions, is_date};
 
@@ -52,6 +56,7 @@ pub enum Placement {
 /// let mut settings = Settings::default().derive(Derive::Off);
 /// settings.set("body_limit", "4m")?;
 /// settings.set("named_methods", "jobs/get=jobId")?;
+/// settings.set("mirror", "search/tenant=Tenant:string")?;
 /// # Ok::<(), mcp_header_guard::SettingError>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -62,6 +67,8 @@ pub struct Settings {
     pub(crate) placement: Placement,
     pub(crate) body_limit: u64,
     pub(crate) named_methods: NamedMethods,
+    #[cfg(feature = "std")]
+    pub(crate) mirrors: Mirrors,
     pub(crate) backend: Backend,
 }
 
@@ -74,6 +81,8 @@ impl Default for Settings {
             placement: Placement::default(),
             body_limit: 16 << 20,
             named_methods: NamedMethods::default(),
+            #[cfg(feature = "std")]
+            mirrors: Mirrors::default(),
             backend: Backend::default(),
         }
     }
@@ -81,8 +90,15 @@ impl Default for Settings {
 
 impl Settings {
     /// The names that [`set`](Self::set) knows.
-    pub const NAMES: [&str; 6] =
-        ["versions", "derive", "unknown_tools", "placement", "body_limit", "named_methods"];
+    pub const NAMES: [&str; 7] = [
+        "versions",
+        "derive",
+        "unknown_tools",
+        "placement",
+        "body_limit",
+        "named_methods",
+        "mirror",
+    ];
 
     /// Sets which missing headers are filled in.
     #[must_use]
@@ -96,7 +112,8 @@ impl Settings {
         Self { unknown_tools: Some(unknown_tools), ..self }
     }
 
-    /// Sets where the guard stands. [`Derive::All`] has no effect after the rules.
+    /// Sets where the guard stands. After the rules nothing is derived, whatever [`Derive`] or
+    /// `mirror` say.
     #[must_use]
     pub fn placement(self, placement: Placement) -> Self {
         Self { placement, ..self }
@@ -124,6 +141,12 @@ impl Settings {
         self.versions.iter()
     }
 
+    /// The full name of the header of each item of `mirror`.
+    #[cfg(feature = "std")]
+    pub fn mirrored_headers(&self) -> impl Iterator<Item = std::string::String> {
+        self.mirrors.iter().map(|mirror| [crate::header::PARAM_PREFIX, mirror.token].concat())
+    }
+
     /// Whether a request that claims this era has its missing headers filled in.
     #[inline]
     pub(crate) fn derives(&self, era: Option<Era>) -> bool {
@@ -148,6 +171,12 @@ impl Settings {
         if changed.placement == Placement::AfterRules && changed.derive == Derive::All {
             return Err(SettingError(
                 "derive cannot be all where placement is after-rules: the rules would not see the derived headers",
+            ));
+        }
+        #[cfg(feature = "std")]
+        if changed.placement == Placement::AfterRules && !changed.mirrors.is_empty() {
+            return Err(SettingError(
+                "mirror cannot be set where placement is after-rules: the rules would not see its headers",
             ));
         }
         *self = changed;
@@ -184,6 +213,10 @@ impl Settings {
                 ))?;
             }
             "named_methods" => self.named_methods = self.named_methods.extended(value)?,
+            #[cfg(feature = "std")]
+            "mirror" => self.mirrors = self.mirrors.extended(value)?,
+            #[cfg(not(feature = "std"))]
+            "mirror" => return Err(SettingError("mirror needs a heap, which this build lacks")),
             _ => return Err(SettingError("there is no such setting")),
         }
         Ok(())

@@ -8,6 +8,7 @@ mod catalog_size;
 #[cfg(feature = "client")]
 mod client;
 mod generate;
+mod mirror;
 mod properties;
 #[path = "../reference/mod.rs"]
 mod reference;

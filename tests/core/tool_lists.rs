@@ -1,6 +1,6 @@
 //! Loading a tool list, in each form that it can be saved in.
 
-use mcp_header_guard::{Guard, ListedTool, Settings, ToolList, UnknownTools};
+use mcp_header_guard::{Guard, Hints, ListedTool, Settings, ToolList, UnknownTools};
 
 use crate::catalog::{marked, plain_tool, tool};
 use crate::prelude::*;
@@ -13,6 +13,31 @@ fn a_list_saved_by_the_python_sdk_is_enforced() {
     let list = ToolList::parse(saved.as_bytes()).unwrap();
     assert!(list.catalog().headers("t").unwrap().eq(["Mcp-Param-A"]));
     assert_eq!(list.next_cursor(), Some("c"));
+}
+
+#[test]
+fn hints_have_the_defaults_and_the_meaning_of_the_specification() {
+    for (hints, read_only, destructive) in [
+        ("null", false, true),
+        ("{}", false, true),
+        (r#"{"readOnlyHint":true}"#, true, false),
+        (r#"{"readOnlyHint":true,"destructiveHint":true}"#, true, false),
+        (r#"{"readOnlyHint":false,"destructiveHint":false}"#, false, false),
+        (r#"{"readOnlyHint":"true","destructiveHint":0}"#, false, true),
+        (r#"{"read_only_hint":true,"destructive_hint":null}"#, true, false),
+        (r#"{"read_only_hint":null,"destructive_hint":false}"#, false, false),
+    ] {
+        let expected = Hints { read_only, destructive };
+        for tool in [tool("t", ""), plain_tool("t")] {
+            let file = format!(r#"[{{"annotations":{hints},{}]"#, &tool[1..]);
+            let list = ToolList::parse(file.as_bytes()).unwrap();
+            assert_eq!(list.tools()[0].hints(), expected, "{file}");
+            let guard = Guard::new(Settings::default(), list.catalog());
+            let mut storage = vec![0; guard.storage_len()];
+            let pass = guard.headers_for(&call("t", "{}").body, &mut storage).unwrap();
+            assert_eq!(pass.hints(), Some(expected), "{file}");
+        }
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::vec::Vec;
 use std::{fmt, format};
 
+use crate::settings::Conflict;
 use crate::{DefinitionError, ParamType, ParamTypes};
 
 /// One fault in a tool's definition.
@@ -41,20 +42,25 @@ pub enum ProblemKind {
     /// A `$ref` that gives the property its type leads out of the schema, to nothing or in a
     /// circle. Calls are refused.
     BrokenReference,
+    /// A `mirror` setting contradicts an annotation of the tool. Calls are refused.
+    MirrorConflict,
+    /// A `mirror` setting names a tool that the catalog lacks.
+    MirrorOfUnknownTool,
     /// The definition passes a limit of the guard, or conflicts with another. Calls are refused.
     Unenforceable(DefinitionError),
 }
 
 /// A [`ProblemKind`], with what its message needs to know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fault {
+pub enum Fault {
     Plain(ProblemKind),
     /// With the types that are enforced all the same.
     Type(TypeFault, ParamTypes),
+    Mirror(Conflict),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum TypeFault {
+pub enum TypeFault {
     Missing,
     List,
     Other,
@@ -67,11 +73,11 @@ impl From<ProblemKind> for Fault {
 }
 
 impl Problem {
-    pub(super) fn new(tool: &Arc<str>, fault: Fault) -> Self {
+    pub(in crate::catalog) fn new(tool: &Arc<str>, fault: Fault) -> Self {
         Self { tool: tool.clone(), property: String::new(), fault }
     }
 
-    pub(super) fn at(self, property: String) -> Self {
+    pub(in crate::catalog) fn at(self, property: String) -> Self {
         Self { property, ..self }
     }
 
@@ -94,15 +100,21 @@ impl Problem {
     pub fn kind(&self) -> ProblemKind {
         match self.fault {
             Fault::Plain(kind) => kind,
+            Fault::Mirror(_) => ProblemKind::MirrorConflict,
             Fault::Type(..) => ProblemKind::InvalidType,
         }
     }
 
-    /// Whether the guard refuses calls to the tool for it. Any other problem makes the
-    /// definition invalid for clients.
+    /// Whether the guard refuses calls to the tool for it. Any other problem of a
+    /// [`ToolList`](crate::ToolList) makes the definition invalid for clients.
     pub fn blocks_calls(&self) -> bool {
-        use ProblemKind::{BrokenReference, Flattened, LoneSurrogate, Unenforceable};
-        matches!(self.kind(), Flattened | LoneSurrogate | BrokenReference | Unenforceable(_))
+        use ProblemKind::{
+            BrokenReference, Flattened, LoneSurrogate, MirrorConflict, Unenforceable,
+        };
+        matches!(
+            self.kind(),
+            Flattened | LoneSurrogate | BrokenReference | MirrorConflict | Unenforceable(_)
+        )
     }
 }
 
@@ -142,6 +154,14 @@ impl ProblemKind {
                 "its type is behind a $ref that leads out of the schema, to nothing or in a circle",
                 "point the $ref at a subschema, such as #/$defs/Name, or write the type out",
             ),
+            Self::MirrorConflict => (
+                "its mirror contradicts an annotation of the tool",
+                "make the mirror setting agree with the annotation, or remove it",
+            ),
+            Self::MirrorOfUnknownTool => (
+                "the mirror setting names it, but the catalog lacks it",
+                "check its spelling, or refresh the catalog",
+            ),
             Self::Unenforceable(error) => (
                 error.message(),
                 match error {
@@ -150,6 +170,7 @@ impl ProblemKind {
                     }
                     DefinitionError::TooManyTwins => "rename some of them",
                     DefinitionError::PathLength => "annotate a property nearer the root",
+                    DefinitionError::OutOfMemory => "name the tools to mirror, in place of *",
                     _ => "annotate fewer properties",
                 },
             ),
@@ -173,11 +194,21 @@ impl fmt::Display for Problem {
             write!(f, ", property {:?}", self.property)?;
         }
         let (cause, cure) = self.kind().cause_and_cure();
+        let cause = match self.fault {
+            Fault::Mirror(Conflict::OtherPath) => {
+                "an annotation has its mirror's token on another property"
+            }
+            Fault::Mirror(Conflict::OtherType) => "its mirror and its annotation differ in type",
+            Fault::Mirror(Conflict::OtherToken) => "its mirror and its annotation differ in token",
+            Fault::Mirror(Conflict::Nested) => "its mirror is above or below an annotated property",
+            _ => cause,
+        };
         let effect = match self.fault {
             Fault::Type(fault, types) => return explain_type(fault, types, f),
             _ if self.blocks_calls() => "calls to it are refused",
             Fault::Plain(ProblemKind::Nameless) => "it is left out",
-            Fault::Plain(_) => "the guard does not enforce it and clients drop the tool",
+            Fault::Plain(ProblemKind::MirrorOfUnknownTool) => "the mirror may be of no use",
+            _ => "the guard does not enforce it and clients drop the tool",
         };
         write!(f, ": {cause}, so {effect}; {cure}")
     }

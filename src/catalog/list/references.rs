@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::format;
+use std::string::String;
 use std::vec::Vec;
 
 use percent_encoding::percent_decode_str;
@@ -61,6 +62,6 @@ impl<'j> References<'j> {
 }
 
 /// A step of a JSON Pointer, unescaped in the order that RFC 6901 demands.
-pub fn pointer_key(step: &str) -> std::string::String {
+pub fn pointer_key(step: &str) -> String {
     step.replace("~1", "/").replace("~0", "~")
 }

@@ -9,9 +9,9 @@ use std::vec::Vec;
 use super::json::{Object, Value};
 use super::problem::{Fault, Problem, ProblemKind, TypeFault};
 use super::subschemas::{KEYWORD, Route, Subschemas};
-use super::twins::twins;
 use super::wrapped::TypeFinder;
-use crate::catalog::definition::is_token;
+use crate::catalog::declared::twins;
+use crate::catalog::is_token;
 use crate::limits::MAX_ANNOTATIONS;
 use crate::{Annotation, Definition, ParamType, ParamTypes};
 
@@ -69,8 +69,8 @@ struct Enforced<'j> {
 }
 
 impl<'j> Schema<'j> {
-    pub fn of_tool(tool: Value<'j>, members: &Object<'j>) -> Self {
-        let root = members.get_spelled("inputSchema", "input_schema");
+    pub fn of_tool(tool: Value<'j>) -> Self {
+        let root = tool.object().and_then(|tool| tool.get_spelled("inputSchema", "input_schema"));
         let mut schema = root.map(Self::read).unwrap_or_default();
         if !root.is_some_and(Value::is_object) && tool.text.contains(KEYWORD) {
             schema.faults.push((0, ProblemKind::NoSchema.into()));
@@ -142,6 +142,10 @@ impl<'j> Schema<'j> {
         self.enforced.iter().map(listed).collect()
     }
 
+    pub fn properties(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.subschemas.properties()
+    }
+
     pub fn has_annotations(&self) -> bool {
         !self.enforced.is_empty()
     }
@@ -152,7 +156,7 @@ impl<'j> Schema<'j> {
         let annotations: Vec<_> = (self.enforced.iter().zip(&paths))
             .map(|(found, path)| Annotation::of_types(&found.token, path, found.types))
             .collect();
-        let twins = twins(self.subschemas.properties(), &paths);
+        let twins = twins(self.properties(), &annotations);
         let twins: Vec<_> = twins.iter().map(Vec::as_slice).collect();
         use_it(Definition::new(name, &annotations).with_twins(&twins))
     }

@@ -7,6 +7,7 @@ use std::vec::Vec;
 use std::{format, iter, vec};
 
 use super::json::{Name, Object, Value};
+use crate::limits::MAX_PATH_LEN;
 
 pub const KEYWORD: &str = "x-mcp-header";
 
@@ -103,7 +104,8 @@ impl<'j> Subschemas<'j> {
     /// The depth and name of each property that an argument's path can reach, parents first.
     pub fn properties(&self) -> impl Iterator<Item = (usize, &str)> {
         let properties = self.all.iter().skip(1).filter(|found| found.route == Route::Property);
-        properties.map(|property| (property.depth, &*property.label))
+        let within_limit = properties.filter(|property| property.depth <= MAX_PATH_LEN);
+        within_limit.map(|property| (property.depth, &*property.label))
     }
 }
 
