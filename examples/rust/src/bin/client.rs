@@ -13,12 +13,13 @@ use ureq::http;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// All the I/O that the module needs.
-fn post(agent: &ureq::Agent, url: &str, request: &Request) -> Result<Reply> {
-    let mut post = http::Request::post(url).body(&request.body)?;
-    post.headers_mut().clone_from(&request.headers);
-    let (head, body) = agent.run(post)?.into_parts();
-    let content_type = head.headers.get("content-type").map_or(&b""[..], |value| value.as_bytes());
-    Ok(request.reply(head.status.as_u16(), content_type).read_from(body.into_reader())?)
+fn send(agent: &ureq::Agent, url: &str, request: &Request) -> Result<Reply> {
+    let mut outgoing =
+        http::Request::builder().method(&request.method).uri(url).body(&request.body)?;
+    outgoing.headers_mut().clone_from(&request.headers);
+    let (head, body) = agent.run(outgoing)?.into_parts();
+    let reply = request.reply_with_headers(head.status.as_u16(), &head.headers);
+    Ok(reply.read_from(body.into_reader())?)
 }
 
 fn main() -> Result<()> {
@@ -27,16 +28,26 @@ fn main() -> Result<()> {
         .with_writer(std::io::stderr)
         .init();
     let url = std::env::args().nth(1).ok_or("usage: client URL")?;
-    let agent = ureq::Agent::config_builder().http_status_as_error(false).build().new_agent();
-    let post = |request: &Request| post(&agent, &url, request);
+    // Left to itself, ureq would send a plain request to the proxy in HTTPS_PROXY.
+    let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+    let agent = config.build().new_agent();
+    let send = |request: &Request| send(&agent, &url, request);
     let client = Client::new("example-client", "1.0.0");
+    let outcome = try_everything(&client, &send);
+    for request in client.close() {
+        send(&request)?;
+    }
+    outcome
+}
+
+fn try_everything(client: &Client, send: &impl Fn(&Request) -> Result<Reply>) -> Result<()> {
     let call = |method: &str, params: &Value| -> Result<Value> {
-        let result = client.call(method, params)?.run(post)?;
+        let result = client.call(method, params)?.run(send)?;
         println!("{method}: {:?}", result.json.get());
         Ok(serde_json::from_str(result.json.get())?)
     };
 
-    let tools = client.list_tools()?.run(post)?.tools;
+    let tools = client.list_tools()?.run(send)?.tools;
     let context = std::env::var("MCP_CONFORMANCE_CONTEXT").unwrap_or_else(|_| "{}".into());
     let calls = match serde_json::from_str::<Value>(&context)?["toolCalls"].take() {
         Value::Array(calls) => calls,
@@ -46,7 +57,9 @@ fn main() -> Result<()> {
         call("tools/call", params)?;
     }
 
-    let capabilities = call("server/discover", &json!({}))?["capabilities"].take();
+    // A legacy server does not know this method.
+    let Ok(discovered) = call("server/discover", &json!({})) else { return Ok(()) };
+    let capabilities = &discovered["capabilities"];
     for (kind, verb, key) in [("resources", "read", "uri"), ("prompts", "get", "name")] {
         if capabilities[kind].is_object() {
             let list = call(&format!("{kind}/list"), &json!({}))?;
