@@ -31,6 +31,7 @@ mod output;
 mod raw;
 mod reply;
 mod request;
+mod schema;
 mod session;
 mod subscription;
 mod tools;

@@ -3,6 +3,7 @@
 mod calls;
 mod headers;
 mod listings;
+mod output;
 mod replies;
 mod sessions;
 mod subscriptions;
