@@ -356,7 +356,7 @@ size_t mhg_guard_storage_len(const mhg_guard *guard, const mhg_request *request)
 mhg_result mhg_guard_memory_len(const mhg_tool *tools, size_t tool_count, size_t *len);
 
 // Builds a guard in `memory`, which may have any alignment and must stay as it is while the guard
-// is used. Settings and tools are copied; the `tools` setting must be unset. If `tools` is NULL,
+// is used. Settings and tools are copied; `tools` and `mirror` must be unset. If `tools` is NULL,
 // there is no catalog. There is nothing to release.
 //
 // `*guard` is NULL after any failure, and `error` names a tool that is at fault.

@@ -173,7 +173,7 @@ pub unsafe extern "C" fn mhg_guard_memory_len(
 }
 
 /// Builds a guard in `memory`, which may have any alignment and must stay as it is while the guard
-/// is used. Settings and tools are copied; the `tools` setting must be unset. If `tools` is NULL,
+/// is used. Settings and tools are copied; `tools` and `mirror` must be unset. If `tools` is NULL,
 /// there is no catalog. There is nothing to release.
 ///
 /// `*guard` is NULL after any failure, and `error` names a tool that is at fault.
@@ -193,6 +193,12 @@ pub unsafe extern "C" fn mhg_guard_init(
         let options = required(settings)?.options()?;
         if !options.tools.is_empty() {
             text::write(error, "a static guard reads no tools file".bytes());
+            return Err(MHG_ERROR_SETTING);
+        }
+
+        #[cfg(feature = "std")]
+        if options.core.mirrored_headers().next().is_some() {
+            text::write(error, "mirror needs a heap, so annotate the static tools instead".bytes());
             return Err(MHG_ERROR_SETTING);
         }
 

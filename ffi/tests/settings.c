@@ -128,6 +128,8 @@ static void a_bad_static_tool_is_named(mhg_buffer error) {
     EXPECT(init_with(&settings, good, 128, NULL) == MHG_ERROR_SHORT_BUFFER);
     EXPECT(init_with(&settings, good, SIZE_MAX, NULL) == MHG_ERROR_SHORT_BUFFER);
     EXPECT(init_with(NULL, good, 0, NULL) == MHG_ERROR_NULL);
+    settings = settings_with("mirror", "t/a=A:string");
+    EXPECT(init_with(&settings, good, 0, &error) == MHG_ERROR_SETTING && holds(error, "mirror"));
     settings = settings_with("tools", "tools.json");
     EXPECT(init_with(&settings, good, 0, NULL) == MHG_ERROR_SETTING);
 }

@@ -49,7 +49,9 @@ pub struct GuardLayer {
 impl GuardLayer {
     /// A layer that answers refused requests itself.
     pub fn new(settings: Settings, catalog: Catalog<'static>) -> Self {
-        Source::new(settings, catalog).into()
+        let source = Source::new(settings, catalog);
+        source.deliver_news(&events::catalog);
+        source.into()
     }
 
     /// A layer whose catalog follows a file, on a thread that ends with the layer's last clone.
@@ -91,6 +93,7 @@ impl GuardLayer {
     /// the catalog that they began with.
     pub fn set_catalog(&self, catalog: Catalog<'static>) {
         self.source.set_catalog(catalog);
+        self.source.deliver_news(&events::catalog);
     }
 }
 

@@ -142,3 +142,19 @@ def test_any_token_may_name_a_header(kind, lax, tools):
         for request in (call("odd", odd="a").with_header(header, "a"), legacy_call("odd", odd="a")):
             assert proxy.send(request).received.lines(header) == ["a"]
         assert proxy.send(call("odd", odd="a").with_header(header, "b")).code == -32020
+
+
+def test_a_mirror_survives_each_catalog_and_a_conflict_is_logged(kind, lax, tools):
+    def derived():
+        reply = proxy.send(PROBE)
+        return reply.received and reply.variables["param_region"]
+
+    settings = {"tools": tools, "mirror": "run_query/region=Region:string"}
+    with running(kind, lax, settings) as proxy:
+        assert derived() == "a"
+        with proxy.logging('tool "run_query"'):
+            save(tools, catalog(mirrors_region=True).replace('"region"', '"zone"'))
+        eventually(lambda: proxy.send(PROBE).status == 500)
+        save(tools, catalog(mirrors_region=False))
+        assert eventually(derived) == "a"
+        assert proxy.send(PROBE.with_header("Mcp-Param-Region", "b")).code == -32020

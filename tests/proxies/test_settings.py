@@ -69,6 +69,21 @@ def test_no_catalog_is_needed(kind, lax):
         assert proxy.send(lie()).code == -32020
 
 
+def test_mirror_needs_no_catalog(kind, lax):
+    mirror = "search/where/tenant=Tenant:string,*/region=Region:string"
+    with running(kind, lax, {"tools": None, "mirror": mirror}) as proxy:
+        for request in (call, legacy_call):
+            received = proxy.send(request("search", where={"tenant": "acme"})).received
+            assert received.lines("Mcp-Param-Tenant") == ["acme"]
+        assert proxy.send(legacy_call("any", region="eu")).variables["param_region"] == "eu"
+
+
+def test_placement(kind, lax):
+    with running(kind, lax, {"placement": "after-rules"}) as proxy:
+        assert proxy.send(call("deploy")).received
+        assert proxy.send(legacy_call("deploy")).variables["reason"] == "header_unverifiable"
+
+
 def test_a_bad_value_stops_the_proxy_and_is_named(kind, lax):
     with pytest.raises(StartError, match="legacy"), running(kind, lax, {"derive": "sometimes"}):
         pass

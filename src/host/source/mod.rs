@@ -20,10 +20,11 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{fmt, io};
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, ArcSwapOption};
 
 pub use self::follower::REFRESH_INTERVAL;
 use self::follower::SharedFile;
+use self::news::Lines;
 pub use self::news::{Level, Listener};
 use self::per_process::PerProcess;
 use self::tools_file::{State, Subscriber, ToolsFile};
@@ -59,6 +60,8 @@ struct Subscription<G> {
     applied: AtomicU64,
     /// The number of the load whose headers the host was last asked about.
     reviewed: AtomicU64,
+    /// What is wrong between `mirror` and the catalog of `current`, until it is logged.
+    conflicts: ArcSwapOption<Lines>,
     listener: PerProcess<Option<Box<dyn Listener + Send>>>,
 }
 
@@ -76,8 +79,10 @@ impl<G: Send + Sync + 'static> Source<G> {
         catalog: Catalog<'static>,
         wrap: impl Fn(Guard<'static>) -> G + Send + Sync + 'static,
     ) -> Self {
+        let guard = Guard::new(settings.clone(), catalog);
         let subscription = Subscription {
-            current: ArcSwap::from_pointee(wrap(Guard::new(settings.clone(), catalog))),
+            conflicts: ArcSwapOption::from_pointee(news::conflicts_of(&guard)),
+            current: ArcSwap::from_pointee(wrap(guard)),
             wrap: Box::new(wrap),
             settings,
             applied: AtomicU64::default(),
@@ -141,9 +146,9 @@ impl<G: Send + Sync + 'static> Source<G> {
         self.file.iter().for_each(|file| file.catch_up());
     }
 
-    /// Logs what has happened to the file since the last call. It neither reads nor waits.
+    /// Logs what has happened to the catalog since the last call. It neither reads nor waits.
     pub fn deliver_news(&self, listener: &dyn Listener) {
-        self.file.iter().for_each(|file| self.subscription.deliver_news(file, listener));
+        self.subscription.deliver_news(self.file.as_ref().map(|file| &***file), listener);
     }
 }
 
@@ -163,14 +168,21 @@ impl<G> fmt::Debug for Source<G> {
 
 impl<G> Subscription<G> {
     fn set(&self, settings: Settings, catalog: Catalog<'static>) {
-        self.current.store(Arc::new((self.wrap)(Guard::new(settings, catalog))));
+        let guard = Guard::new(settings, catalog);
+        let conflicts = news::conflicts_of(&guard);
+        self.current.store(Arc::new((self.wrap)(guard)));
+        self.conflicts.store(Some(Arc::new(conflicts)));
     }
 
-    fn deliver_news(&self, file: &ToolsFile, listener: &dyn Listener) {
-        if let Some(load) = file.deliver_news(listener)
+    fn deliver_news(&self, file: Option<&ToolsFile>, listener: &dyn Listener) {
+        if let Some(file) = file
+            && let Some(load) = file.deliver_news(listener)
             && self.reviewed.fetch_max(load.number, Relaxed) < load.number
         {
             load.report.log_dropped_headers(file.path(), listener);
+        }
+        if let Some(conflicts) = self.conflicts.swap(None) {
+            news::log(&conflicts, file.map(ToolsFile::path), listener);
         }
     }
 }
@@ -190,6 +202,6 @@ impl<G: Send + Sync> Subscriber for Subscription<G> {
     }
 
     fn notify(&self, file: &ToolsFile) {
-        self.listener.lock(|own| own.iter().for_each(|own| self.deliver_news(file, &**own)));
+        self.listener.lock(|own| own.iter().for_each(|own| self.deliver_news(Some(file), &**own)));
     }
 }

@@ -7,8 +7,8 @@ use std::string::{String, ToString};
 use std::vec::Vec;
 use std::{format, format_args};
 
-use crate::ToolList;
 use crate::host::variables::owns_variable;
+use crate::{Guard, Problem, ToolList};
 
 /// A host may log on the thread that serves requests, which a flood of lines would stall.
 const MAX_LINES: usize = 100;
@@ -42,9 +42,11 @@ impl<F: Fn(Level, &str)> Listener for F {
     }
 }
 
+pub(super) type Lines = Vec<(Level, String)>;
+
 /// All that an operator should know of a tool list, which is far larger and need not be kept.
 pub(super) struct Report {
-    lines: Vec<(Level, String)>,
+    lines: Lines,
     /// Each annotated header once, with the first tool that has it.
     headers: Vec<(String, String)>,
 }
@@ -58,10 +60,6 @@ impl Report {
             tools.flat_map(|tool| declared(tool).map(move |header| (header, tool)))
         };
 
-        let problems = |level, blocks_calls| {
-            let chosen = list.problems().filter(move |each| each.blocks_calls() == blocks_calls);
-            chosen.map(move |problem| (level, problem.to_string()))
-        };
         let clashes = headers().filter(|&(header, tool)| {
             !owns_variable(header.as_bytes(), declared(tool).map(str::as_bytes))
         });
@@ -69,8 +67,7 @@ impl Report {
             let why = "gets no variable, as another header has its name";
             (Level::Warning, format!("tool {tool:?}: {header} {why}"))
         });
-        let faults = problems(Level::Error, true).chain(problems(Level::Warning, false));
-        let mut lines = capped(faults.chain(clashes));
+        let mut lines = capped(gravest_first(|| list.problems()).chain(clashes));
         if list.next_cursor().is_some() {
             let line = "it ends with a nextCursor, so some tools are missing";
             lines.push((Level::Warning, line.into()));
@@ -86,7 +83,7 @@ impl Report {
     }
 
     pub fn log(&self, file: &Path, listener: &dyn Listener) {
-        self.lines.iter().for_each(|(level, line)| listener.log(*level, &about(file, line)));
+        log(&self.lines, Some(file), listener);
     }
 
     pub fn log_dropped_headers(&self, file: &Path, listener: &dyn Listener) {
@@ -95,15 +92,37 @@ impl Report {
             let line = format_args!("tool {tool:?}: the proxy drops the header {header}");
             Some((Level::Error, format!("{line}; set `{cure}`")))
         });
-        capped(dropped).iter().for_each(|(level, line)| listener.log(*level, &about(file, line)));
+        log(&capped(dropped), Some(file), listener);
     }
 }
 
-fn capped(mut lines: impl Iterator<Item = (Level, String)>) -> Vec<(Level, String)> {
+pub(super) fn conflicts_of(guard: &Guard<'_>) -> Lines {
+    capped(gravest_first(|| guard.problems().iter()))
+}
+
+fn gravest_first<'a, I: Iterator<Item = &'a Problem>>(
+    problems: impl Fn() -> I,
+) -> impl Iterator<Item = (Level, String)> {
+    let errors = problems().filter(|problem| problem.blocks_calls());
+    let warnings = problems().filter(|problem| !problem.blocks_calls());
+    let lines = errors.map(|problem| (Level::Error, problem.to_string()));
+    lines.chain(warnings.map(|problem| (Level::Warning, problem.to_string())))
+}
+
+fn capped(mut lines: impl Iterator<Item = (Level, String)>) -> Lines {
     let mut first: Vec<_> = lines.by_ref().take(MAX_LINES).collect();
     let more = format!("only the first {MAX_LINES} such faults are logged");
     first.extend(lines.next().map(|(level, _)| (level, more)));
     first
+}
+
+pub(super) fn log(lines: &Lines, file: Option<&Path>, listener: &dyn Listener) {
+    for (level, line) in lines {
+        match file {
+            Some(file) => listener.log(*level, &about(file, line)),
+            None => listener.log(*level, &line.replace(char::is_control, " ")),
+        }
+    }
 }
 
 /// A line of news about the tools file.
