@@ -108,7 +108,7 @@ impl Backend {
 
     #[inline]
     pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
-        self.run_on_vectors(kernel).unwrap_or_else(|kernel| enter(Fallback::new(), kernel))
+        self.run_on_vectors(kernel).unwrap_or_else(run_portably)
     }
 
     /// Gives the kernel back if this is the portable back end.
@@ -126,6 +126,10 @@ impl Backend {
             Token::Portable => Err(kernel),
         }
     }
+}
+
+pub(crate) fn run_portably<K: Kernel>(kernel: K) -> K::Output {
+    enter(Fallback::new(), kernel)
 }
 
 // Kept apart, so that one back end's stack frame does not burden the others.

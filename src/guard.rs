@@ -82,11 +82,9 @@ impl<'m> Guard<'m> {
         body: &[u8],
         storage: &'a mut [u8],
     ) -> Result<Pass<'a>, Refusal<'a>> {
-        // Matched in place, since `?` would move the request.
-        match &mut Request::begin(&self.rules, method.as_ref(), headers, storage) {
-            Ok(request) => request.read_whole(body),
-            Err(refusal) => Err(*refusal),
-        }
+        let mut request = Request::new(&self.rules, headers, storage)?;
+        request.begin(method.as_ref())?;
+        request.read_whole(body)
     }
 
     /// Starts to check a request whose body comes in chunks.
@@ -101,7 +99,7 @@ impl<'m> Guard<'m> {
         headers: &'a [H],
         storage: &'a mut [u8],
     ) -> Result<Check<'a, H>, Refusal<'a>> {
-        Request::begin(&self.rules, method.as_ref(), headers, storage).map(Check::new)
+        Check::begin(&self.rules, method.as_ref(), headers, storage)
     }
 
     /// Makes the headers that go with a body, for a client or a gateway. Each is an
@@ -131,7 +129,9 @@ impl<'m> Guard<'m> {
         body: &[u8],
         storage: &'a mut [u8],
     ) -> Result<Pass<'a>, Refusal<'a>> {
-        Request::for_client(&self.rules, storage)?.read_whole(body)
+        let mut request = Request::<(&str, &str)>::new(&self.rules, &[], storage)?;
+        request.begin_for_client();
+        request.read_whole(body)
     }
 }
 

@@ -8,13 +8,17 @@ const SUFFIX: &[u8; 2] = b"?=";
 /// Whether a value has both markers, even if they overlap.
 #[inline]
 pub fn looks_encoded(value: &[u8]) -> bool {
-    value.first() == Some(&b'=') && value.starts_with(PREFIX) && value.ends_with(SUFFIX)
+    value.first_chunk() == Some(PREFIX) && value.last_chunk() == Some(SUFFIX)
 }
 
 /// Whether a header carries `printable` ASCII as it is.
 #[inline]
 pub fn stands_as_it_is(printable: &[u8]) -> bool {
-    !matches!(printable, [] | [b' ', ..] | [.., b' ']) && !looks_encoded(printable)
+    match printable {
+        [] | [b' ', ..] | [.., b' '] => false,
+        [b'=', ..] => !looks_encoded(printable),
+        _ => true,
+    }
 }
 
 pub fn encoded_len(text_len: usize) -> usize {

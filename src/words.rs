@@ -3,6 +3,11 @@
 //! Names and values mostly have 4 to 20 bytes, where a call to `memcmp` or a loop over the bytes
 //! costs several times what two overlapping loads do.
 
+/// Tells the compiler that a path is seldom taken, so that it lays out the other one straight.
+#[cold]
+#[inline]
+pub fn rarely() {}
+
 const ONES: u64 = u64::MAX / 255;
 
 /// ORs together `test` of the words of two strings of one length. Words overlap, so that each

@@ -106,7 +106,6 @@ impl<'m> CatalogBuilder<'m> {
 
         let census = &mut self.census;
         census.most_annotations = census.most_annotations.max(tool.annotations.len());
-        census.most_keys = census.most_keys.max(tool.keys().count());
         census.longest_key = tool.keys().map(str::len).fold(census.longest_key, usize::max);
         census.has_derived |= tool.annotations.iter().any(|annotation| annotation.is_derived);
         Ok(link.to_le_bytes())

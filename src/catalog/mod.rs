@@ -58,7 +58,6 @@ pub(crate) struct Census {
     /// The record for each tool that has none of its own.
     fallback: Link,
     pub most_annotations: usize,
-    pub most_keys: usize,
     pub longest_key: usize,
     pub has_derived: bool,
 }
@@ -169,7 +168,7 @@ impl<'m> Catalog<'m> {
     }
 
     /// What applies to a call of this name, whether or not the catalog has the tool.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn tool(&self, name: &[u8]) -> Tool<'_> {
         self.find(name).unwrap_or_else(|| self.fallback())
     }
@@ -205,7 +204,7 @@ fn bucket(census: &Census, name: &[u8]) -> usize {
     rustc_hash::FxBuildHasher.hash_one(name) as usize & census.buckets.wrapping_sub(1)
 }
 
-#[inline]
+#[inline(always)]
 fn find<'m>(memory: &'m [u8], census: &Census, name: &[u8]) -> Option<Tool<'m>> {
     let mut record = record::read(memory, *memory.as_chunks().0.get(bucket(census, name))?)?;
     while !words::equal(record.name, name) {

@@ -63,9 +63,16 @@ pub enum Outcome<'a> {
 }
 
 impl<'a, H: Header> Check<'a, H> {
-    #[inline]
-    pub(crate) fn new(request: Request<'a, H>) -> Self {
-        Self { request, verdict: None }
+    #[inline(always)]
+    pub(crate) fn begin(
+        rules: &'a Rules<'a>,
+        method: &[u8],
+        headers: &'a [H],
+        storage: &'a mut [u8],
+    ) -> Result<Self, Refusal<'a>> {
+        let mut check = Self { request: Request::new(rules, headers, storage)?, verdict: None };
+        check.request.begin(method)?;
+        Ok(check)
     }
 
     /// Takes the next part of the body, of any size.
@@ -86,8 +93,8 @@ impl<'a, H: Header> Check<'a, H> {
     /// Gives the verdict, once the whole body has been fed.
     #[inline]
     pub fn finish(&mut self) -> Outcome<'a> {
-        if self.verdict.is_none() {
-            self.verdict = self.request.conclude();
+        if self.verdict.is_none() && !self.request.end() {
+            self.verdict = Some(self.request.verdict());
         }
         match self.verdict {
             Some(Ok(pass)) => Outcome::Pass(pass),

@@ -1,14 +1,13 @@
 //! Takes a request through the three stages.
 
-use super::headers::{Mirrored, Params};
+use super::headers::{Mirrored, Status};
 use super::judge::Case;
 use super::judge::http::{self, Route};
-use super::locate::{Ending, Locator};
+use super::locate::Locator;
 use super::rules::Rules;
 use super::storage;
-use crate::catalog::Tool;
 use crate::header::Header;
-use crate::limits::MAX_VALUE_LEN;
+use crate::json::Reader;
 use crate::verdict::{Identity, Message, Pass, Reason, Refusal};
 
 pub struct Request<'a, H> {
@@ -24,34 +23,44 @@ pub struct Request<'a, H> {
 }
 
 impl<'a, H: Header> Request<'a, H> {
-    /// Files the headers, and takes the step that needs no body.
     #[inline(always)]
-    pub fn begin(
+    pub fn new(
         rules: &'a Rules<'a>,
-        method: &[u8],
         headers: &'a [H],
         storage: &'a mut [u8],
-    ) -> Result<Self, Refusal<'a>> {
-        let (mirrored, framing) = Mirrored::file(headers, &rules.settings);
-        let route = match http::route(method, &framing, &rules.settings) {
-            Ok(route) => route,
-            Err(message) => {
-                return Err(message.refusal(Identity::default(), &rules.settings, storage));
-            }
-        };
-        let value_len = storage::value_len(rules, &mirrored);
-        let locator = Locator::new(rules, mirrored.name, value_len, storage)
-            .ok_or(Reason::StorageTooSmall)?;
+    ) -> Result<Self, Reason> {
+        let reader =
+            Reader::new(rules.envelope.tree(), &rules.limits, rules.settings.backend, storage);
         Ok(Self {
             rules,
             headers,
-            mirrored,
-            route,
+            mirrored: Mirrored::NONE,
+            route: Route::Message,
             is_for_client: false,
-            locator,
+            locator: Locator::new(reader.ok_or(Reason::StorageTooSmall)?, &rules.catalog),
             fed: 0,
             first_len: None,
         })
+    }
+
+    /// Files the headers, and takes the step that needs no body.
+    #[inline(always)]
+    pub fn begin(&mut self, method: &[u8]) -> Result<(), Refusal<'a>> {
+        let framing = self.mirrored.file(self.headers, &self.rules.settings);
+        match http::route(method, &framing, &self.rules.settings) {
+            Ok(route) => self.route = route,
+            Err(message) => return Err(self.refuse(message)),
+        }
+        self.locator.found().value_limit = storage::value_limit(self.rules, &self.mirrored);
+        if self.mirrored.name.status == Status::Sent {
+            self.locator.expect(self.mirrored.name.value);
+        }
+        Ok(())
+    }
+
+    /// Begins a request whose headers are all to be made from its body.
+    pub fn begin_for_client(&mut self) {
+        (self.is_for_client, self.locator.found().value_limit) = (true, storage::MOST_KEPT);
     }
 
     #[inline]
@@ -70,39 +79,36 @@ impl<'a, H: Header> Request<'a, H> {
         message.refusal(Identity::default(), &self.rules.settings, self.locator.found().freeze().1)
     }
 
-    /// Gives the verdict, or else makes ready for the body to be fed again.
-    #[inline(always)]
-    pub fn conclude(&mut self) -> Option<Result<Pass<'a>, Refusal<'a>>> {
-        let (mut tool, mut error) = (Tool::UNKNOWN, None);
-        if let Route::Message = self.route {
-            match self.locator.finish() {
-                Ok(Ending::MissedArguments(missed)) if self.derives() => {
-                    self.first_len = Some(core::mem::take(&mut self.fed));
-                    self.locator.restart(missed);
-                    return None;
-                }
-                Ok(Ending::Located(named) | Ending::MissedArguments(named)) => tool = named,
-                Err(first) => error = Some(first),
-            }
+    /// Ends the body. Returns whether it must be fed again, which happens at most once.
+    #[inline]
+    pub fn end(&mut self) -> bool {
+        let derives = |request: &Self| {
+            request.is_for_client || request.rules.settings.derives(request.mirrored.era)
+        };
+        let is_read_again = self.locator.finish() && derives(self);
+        if is_read_again {
+            self.first_len = Some(core::mem::take(&mut self.fed));
+            self.locator.restart();
         }
-        if self.first_len.is_some_and(|len| len != self.fed || !self.locator.names_its_tool()) {
-            return Some(Err(Reason::Internal.into()));
-        }
+        is_read_again
+    }
 
-        let (headers, mut params) = (self.headers, Params::new());
-        self.mirrored.file_params(headers, tool, &mut params);
+    #[inline(always)]
+    pub fn verdict(&mut self) -> Result<Pass<'a>, Refusal<'a>> {
+        if self.first_len.is_some_and(|len| len != self.fed || !self.locator.names_its_tool()) {
+            return Err(Reason::Internal.into());
+        }
         let mut case = Case {
             rules: self.rules,
             route: self.route,
             is_for_client: self.is_for_client,
-            names: &|index| headers.get(index).map(Header::name),
-            headers: &self.mirrored,
-            params: &params,
-            tool,
-            error,
+            headers: &self.headers,
+            mirrored: &self.mirrored,
+            tool: self.locator.tool(),
+            error: self.locator.error(),
             found: self.locator.found(),
         };
-        Some(case.judge())
+        case.judge()
     }
 
     /// Reads the body once, or twice if need be.
@@ -110,33 +116,9 @@ impl<'a, H: Header> Request<'a, H> {
     pub fn read_whole(&mut self, body: &[u8]) -> Result<Pass<'a>, Refusal<'a>> {
         loop {
             self.feed(body)?;
-            if let Some(verdict) = self.conclude() {
-                return verdict;
+            if !self.end() {
+                return self.verdict();
             }
         }
-    }
-
-    /// Whether a missing `Mcp-Name` is filled in.
-    fn derives(&self) -> bool {
-        self.is_for_client || self.rules.settings.derives(self.mirrored.era)
-    }
-}
-
-impl<'a> Request<'a, (&'a str, &'a str)> {
-    /// A request whose headers are all to be made from its body.
-    pub fn for_client(rules: &'a Rules<'a>, storage: &'a mut [u8]) -> Result<Self, Refusal<'a>> {
-        let (mirrored, route) = (Mirrored::NONE, Route::Message);
-        let locator = Locator::new(rules, mirrored.name, MAX_VALUE_LEN, storage)
-            .ok_or(Reason::StorageTooSmall)?;
-        Ok(Self {
-            rules,
-            headers: &[],
-            mirrored,
-            route,
-            is_for_client: true,
-            locator,
-            fed: 0,
-            first_len: None,
-        })
     }
 }

@@ -1,7 +1,8 @@
 //! All that a check depends on, apart from the request.
 
-use super::locate::envelope::Envelope;
+use super::locate::{self, envelope::Envelope};
 use crate::catalog::Catalog;
+use crate::json::Limits;
 use crate::settings::Settings;
 
 #[derive(Clone)]
@@ -9,10 +10,12 @@ pub struct Rules<'m> {
     pub settings: Settings,
     pub catalog: Catalog<'m>,
     pub(super) envelope: Envelope,
+    pub(super) limits: Limits,
 }
 
 impl<'m> Rules<'m> {
     pub fn new(settings: Settings, catalog: Catalog<'m>) -> Self {
-        Self { envelope: Envelope::new(&settings.named_methods), settings, catalog }
+        let (envelope, limits) = (Envelope::new(&settings.named_methods), locate::limits(&catalog));
+        Self { settings, catalog, envelope, limits }
     }
 }

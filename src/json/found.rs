@@ -1,19 +1,16 @@
 //! What the reader has found: an entry for each watched key, and the text of the values.
 //!
-//! ```text
-//! text    | window | kept values | free |
-//! ```
-//!
-//! A value stays in the window until that is needed again, and is then moved behind it. A string
-//! is unescaped, and stands between quotes.
+//! A value stays in the window until that is needed again, and is then moved to the free
+//! [memory](super::memory). A string is unescaped, and stands between quotes.
 
-use super::window;
+use super::memory::{self, Entries, Entry, SCRATCH_LEN, Stack, WINDOW_LEN, WindowMemory};
 use crate::field::Field;
+use crate::words::rarely;
 
 /// The index of a watched key's entry.
 pub type Slot = usize;
 
-/// Takes all that is not watched, which saves the reader a branch.
+/// Takes the values of all keys that are not watched, which saves the reader a branch.
 pub const UNWATCHED: Slot = 0;
 
 /// The text as a whole.
@@ -23,14 +20,12 @@ pub const TOP: Slot = 1;
 /// tree, which may be chosen as late as when the reader gets there.
 pub const GRAFT: Slot = 18;
 
-pub type Entry = [u8; 8];
-
 const START: Field<0, 4> = Field;
 const LEN: Field<4, 2> = Field;
 const KIND: Field<6, 1> = Field;
 const KEY_FLAW: Field<7, 1> = Field;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub enum Kind {
     Absent,
     Null,
@@ -43,12 +38,31 @@ pub enum Kind {
     String,
     /// A string with a lone surrogate, which its text leaves out.
     Broken,
+    /// A string past the length at which the reader stops to look at it.
+    Overlong,
 }
 
 impl Kind {
     #[inline]
+    fn of(entry: &Entry) -> Self {
+        use Kind::*;
+        static KINDS: [Kind; 16] = {
+            let mut kinds = [Absent; 16];
+            *kinds.first_chunk_mut().unwrap() =
+                [Absent, Null, Object, Array, Boolean, Number, Plain, String, Broken, Overlong];
+            kinds
+        };
+        KINDS[KIND.get(entry) % 16]
+    }
+
+    #[inline]
     pub fn is_string(self) -> bool {
-        matches!(self, Self::Plain | Self::String | Self::Broken)
+        self >= Self::Plain
+    }
+
+    #[inline]
+    fn has_text(self) -> bool {
+        self >= Self::Boolean
     }
 }
 
@@ -82,7 +96,10 @@ impl Span {
     #[inline]
     pub fn of(self, text: &[u8]) -> &[u8] {
         let start = self.start as usize;
-        text.get(start..start.wrapping_add(self.len as usize)).unwrap_or_default()
+        text.get(start..start.wrapping_add(self.len as usize)).unwrap_or_else(|| {
+            rarely();
+            &[]
+        })
     }
 }
 
@@ -92,36 +109,18 @@ pub struct Value {
     pub kind: Kind,
     /// As much of a string or a scalar as was kept.
     pub span: Span,
-    /// Its whole length, up to `u16::MAX`.
-    pub len: usize,
-}
-
-/// The entries and their text, to read.
-#[derive(Clone, Copy, Default)]
-pub struct Values<'a> {
-    entries: &'a [Entry],
-    pub text: &'a [u8],
-}
-
-impl<'a> Values<'a> {
-    /// The text of a value that was kept whole.
-    #[inline]
-    pub fn text_of(&self, slot: Slot) -> Option<&'a [u8]> {
-        let entry =
-            self.entries.get(slot).filter(|entry| KIND.get(entry) > Kind::Array as usize)?;
-        Some(Span::new(START.get(entry), LEN.get(entry)).of(self.text))
-    }
 }
 
 pub struct Found<'a> {
-    pub(super) entries: &'a mut [Entry],
-    pub(super) text: &'a mut [u8],
+    entries: &'a mut Entries,
+    /// The scratch, the kept values and the free memory.
+    text: &'a mut [u8],
+    /// Where the free memory starts.
+    used: usize,
     /// The slots that the trees so far have.
     slots: usize,
-    /// Where the free part of the text starts.
-    used: usize,
     /// The most bytes that are kept of a value.
-    pub(super) value_limit: usize,
+    pub value_limit: usize,
     /// Whether any key has a flaw.
     pub has_flaws: bool,
     /// Some text was lost for lack of memory.
@@ -129,50 +128,63 @@ pub struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
+    /// The entries that are emptied in advance, since that takes only a few wide stores.
+    const READY: usize = 24;
+
     #[inline]
-    pub(super) fn new(entries: &'a mut [Entry], text: &'a mut [u8], value_limit: usize) -> Self {
-        let (slots, used) = (0, window::MEMORY_LEN);
-        let mut found =
-            Self { entries, text, slots, used, value_limit, has_flaws: false, ran_out: false };
-        found.add_slots(GRAFT + 1);
-        found
+    pub(super) fn new(memory: &'a mut [u8]) -> Option<Self> {
+        let (entries, text) = memory::divide(memory)?;
+        let mut found = Self {
+            entries,
+            text,
+            used: 0,
+            slots: 0,
+            value_limit: 0,
+            has_flaws: false,
+            ran_out: false,
+        };
+        found.clear();
+        Some(found)
     }
 
     #[inline]
+    pub(super) fn clear(&mut self) {
+        self.entries[..Self::READY].fill(Entry::default());
+        (self.used, self.slots, self.has_flaws) = (SCRATCH_LEN, GRAFT + 1, false);
+    }
+
+    /// Adds the slots of the tree under [`GRAFT`].
+    #[inline]
     pub(super) fn add_slots(&mut self, count: usize) {
-        match self.entries.get_mut(self.slots..self.slots + count) {
-            Some(added) => added.fill(Entry::default()),
-            None => self.ran_out = true,
+        self.slots = GRAFT + 1 + count;
+        if self.slots > Self::READY {
+            self.entries
+                .iter_mut()
+                .take(self.slots)
+                .skip(Self::READY)
+                .for_each(|entry| entry.fill(0));
         }
-        self.slots += count;
+    }
+
+    #[inline]
+    pub(super) fn workspace(&mut self) -> Option<(&mut Entries, &mut WindowMemory, &mut Stack)> {
+        memory::scratch(self.text).map(|(window, stack)| (&mut *self.entries, window, stack))
     }
 
     #[inline]
     pub fn kind(&self, slot: Slot) -> Kind {
-        match self.entries.get(slot).map_or(0, |entry| KIND.get(entry)) {
-            1 => Kind::Null,
-            2 => Kind::Object,
-            3 => Kind::Array,
-            4 => Kind::Boolean,
-            5 => Kind::Number,
-            6 => Kind::Plain,
-            7 => Kind::String,
-            8 => Kind::Broken,
-            _ => Kind::Absent,
-        }
+        self.value(slot).kind
     }
 
     #[inline]
     pub fn has(&self, slot: Slot) -> bool {
-        self.entries.get(slot).is_some_and(|entry| KIND.get(entry) != 0)
+        is_taken(self.entries, slot)
     }
 
     #[inline]
     pub fn value(&self, slot: Slot) -> Value {
         let entry = self.entries.get(slot).unwrap_or(&[0; _]);
-        let len = LEN.get(entry);
-        let span = Span::new(START.get(entry), len.min(self.value_limit));
-        Value { kind: self.kind(slot), span, len }
+        Value { kind: Kind::of(entry), span: Span::new(START.get(entry), LEN.get(entry)) }
     }
 
     #[inline]
@@ -187,20 +199,31 @@ impl<'a> Found<'a> {
             .copied()
     }
 
-    /// Makes other text stand for a value.
-    #[inline]
-    pub fn replace(&mut self, slot: Slot, span: Span) {
-        note(self.entries, slot, Kind::String, span);
+    pub(super) fn flag(&mut self, slot: Slot, flaw: KeyFlaw) {
+        if let Some(entry) = self.entries.get_mut(slot) {
+            KEY_FLAW.set(entry, KEY_FLAW.get(entry).max(flaw as usize));
+        }
+        self.has_flaws = true;
     }
 
-    /// The text so far, and the free memory after it.
+    /// Notes the kind of a value, and the text that stands for it.
+    #[inline]
+    pub(super) fn note(&mut self, slot: Slot, kind: Kind, span: Span) {
+        note(self.entries, slot, kind, span);
+    }
+
+    pub fn kept(&self) -> &[u8] {
+        self.text
+    }
+
+    /// The memory in use, and the free memory after it.
     #[inline]
     pub fn split(&mut self) -> (&[u8], &mut [u8]) {
-        let (text, free) = self.text.split_at_mut_checked(self.used).unwrap_or_default();
-        (text, free)
+        let (used, free) = self.text.split_at_mut_checked(self.used).unwrap_or_default();
+        (used, free)
     }
 
-    /// Adds the first `len` bytes of the free memory to the text.
+    /// Takes the first `len` bytes of the free memory into use.
     #[inline]
     pub fn keep(&mut self, len: usize) -> Span {
         let span = Span::new(self.used, len);
@@ -209,68 +232,60 @@ impl<'a> Found<'a> {
         span
     }
 
-    /// Adds a copy of `bytes` to the text.
+    /// Keeps a copy of `bytes`.
     pub fn append(&mut self, bytes: &[u8]) -> Span {
-        if let Some(space) = self.split().1.get_mut(..bytes.len()) {
-            space.copy_from_slice(bytes);
-        }
-        self.keep(bytes.len())
+        let span = self.keep(bytes.len());
+        self.text_mut(span).into_iter().flatten().zip(bytes).for_each(|(copy, &byte)| *copy = byte);
+        span
     }
 
-    pub fn values(&self) -> Values<'_> {
-        Values { entries: self.entries, text: self.text }
-    }
-
-    /// Ends all changes. Also returns the free memory.
+    /// The kept bytes of `span`, to change.
     #[inline]
-    pub fn freeze(&mut self) -> (Values<'a>, &'a mut [u8]) {
+    pub fn text_mut(&mut self, span: Span) -> Option<&mut [u8]> {
+        self.text.get_mut(span.start as usize..span.start as usize + span.len as usize)
+    }
+
+    /// Gives up the memory in use, and the free memory after it.
+    #[inline]
+    pub fn freeze(&mut self) -> (&'a [u8], &'a mut [u8]) {
         let text = core::mem::take(&mut self.text);
-        let (text, free) = text.split_at_mut_checked(self.used).unwrap_or_default();
-        let entries: &mut [Entry] = core::mem::take(&mut self.entries);
-        (Values { entries, text }, free)
+        let (used, free) = text.split_at_mut_checked(self.used).unwrap_or_default();
+        (used, free)
     }
 
     /// Moves the values out of the window, so that it can be filled again.
     #[inline(never)]
     pub(super) fn evacuate(&mut self) {
         for slot in TOP..self.slots {
-            let Value { kind, span, .. } = self.value(slot);
-            if kind as usize > Kind::Array as usize && (span.start as usize) < window::MEMORY_LEN {
-                let quote = usize::from(kind.is_string());
-                let (text, free) = self.split();
-                let token = if kind.is_string() { span.quoted() } else { span }.of(text);
-                let len = token.len();
-                if let Some(space) = free.get_mut(..len) {
-                    space.copy_from_slice(token);
-                }
-                let start = self.keep(len).start as usize + quote;
-                self.entries.get_mut(slot).into_iter().for_each(|entry| START.set(entry, start));
+            let Value { kind, span } = self.value(slot);
+            if kind.has_text() && (span.start as usize) < WINDOW_LEN {
+                let span = Span { len: span.len.min(self.value_limit as u32), ..span };
+                let token = if kind.is_string() { span.quoted() } else { span };
+                let (used, free) = self.split();
+                let bytes = token.of(used);
+                free.get_mut(..bytes.len())
+                    .into_iter()
+                    .for_each(|space| space.copy_from_slice(bytes));
+                let start = self.keep(token.len as usize).start + u32::from(kind.is_string());
+                self.note(slot, kind, Span { start, ..span });
             }
         }
     }
 }
 
-/// Notes the kind of a value, and where it is.
 #[inline]
-pub fn note(entries: &mut [Entry], slot: Slot, kind: Kind, span: Span) {
+pub fn note(entries: &mut Entries, slot: Slot, kind: Kind, span: Span) {
     if let Some(entry) = entries.get_mut(slot) {
-        START.set(entry, span.start as usize);
-        LEN.set(entry, span.len as usize);
         KIND.set(entry, kind as usize);
+        if kind.has_text() {
+            START.set(entry, span.start as usize);
+            LEN.set(entry, span.len as usize);
+        }
     }
 }
 
 /// Whether the key of this slot has had a value already.
 #[inline]
-pub fn is_taken(entries: &[Entry], slot: Slot) -> bool {
-    entries.get(slot).is_none_or(|entry| KIND.get(entry) != 0)
-}
-
-impl Found<'_> {
-    pub(super) fn flag(&mut self, slot: Slot, flaw: KeyFlaw) {
-        if let Some(entry) = self.entries.get_mut(slot) {
-            KEY_FLAW.set(entry, KEY_FLAW.get(entry).max(flaw as usize));
-            self.has_flaws = true;
-        }
-    }
+pub fn is_taken(entries: &Entries, slot: Slot) -> bool {
+    entries.get(slot).is_some_and(|entry| KIND.get(entry) != 0)
 }

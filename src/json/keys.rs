@@ -6,12 +6,15 @@
 //!
 //! A key is hashed in its [folded](super::fold) form, so one look-up finds it or its look-alike.
 
+use core::iter;
+
 use fearless_simd::{prelude::*, u8x64};
 
 use super::fold::fold;
 use super::found::{GRAFT, Slot, Span, UNWATCHED};
+use super::place::Place;
 use crate::field::Field;
-use crate::words;
+use crate::words::{self, rarely};
 
 /// The index of the first key in each hash chain. An index past the last key ends a chain.
 type Buckets = [[u8; 2]; 32];
@@ -22,38 +25,25 @@ type Key = [u8; 64];
 const COPY_LEN: usize = 40;
 const NAME: Field<40, 4> = Field;
 const NAME_LEN: Field<44, 4> = Field;
-const FOLDED: Field<48, 4> = Field;
-const FOLDED_LEN: Field<52, 4> = Field;
-const PARENT: Field<56, 2> = Field;
-const NEXT: Field<58, 2> = Field;
-const SLOT: Field<60, 2> = Field;
-const INSIDE: Field<62, 2> = Field;
-
-/// Where a member's value goes.
-#[derive(Clone, Copy)]
-pub struct Member {
-    pub slot: u16,
-    /// The same slot if the tree has keys under it, or else `UNWATCHED`.
-    pub inside: u16,
-}
-
-impl Member {
-    pub const UNWATCHED: Self = Self::new(UNWATCHED, UNWATCHED);
-
-    pub const fn new(slot: Slot, inside: Slot) -> Self {
-        Self { slot: slot as u16, inside: inside as u16 }
-    }
-
-    #[inline]
-    fn of(key: &Key) -> Self {
-        Self::new(SLOT.get(key), INSIDE.get(key))
-    }
-}
+/// The folded name follows the name, unless that [serves as both](folds_by_case).
+const FOLDED_LEN: Field<48, 4> = Field;
+const FOLDS_BY_CASE: Field<52, 2> = Field;
+const NEXT: Field<54, 2> = Field;
+const PARENT: Field<56, 4> = Field;
+const PLACE: Field<60, 4> = Field;
 
 pub enum Match {
     None,
-    Exact(Member),
+    Exact(Place),
     LookAlike(Slot),
+}
+
+pub enum Guess {
+    /// Neither a watched key nor a look-alike.
+    Other,
+    Exact(Place),
+    /// Only [`KeyTree::find`] can tell.
+    Unsure,
 }
 
 #[derive(Clone, Copy)]
@@ -83,10 +73,11 @@ impl<'a> KeyTree<'a> {
     /// The parent and the name of a watched key.
     #[inline]
     pub fn key(&self, slot: Slot) -> Option<(Slot, &'a [u8])> {
-        let index = slot.wrapping_sub(SLOT.get(self.keys.first()?));
+        let index = slot.wrapping_sub(place(self.keys.first()?).slot());
         // The graft has the last key, and a slot that may be further on.
-        let key = self.keys.get(index).or(self.keys.last()).filter(|key| SLOT.get(key) == slot)?;
-        Some((PARENT.get(key), self.name(key)))
+        let key =
+            self.keys.get(index).or(self.keys.last()).filter(|key| place(key).slot() == slot)?;
+        Some((parent(key).slot(), self.name(key)))
     }
 
     /// The parent and the name of each key that is only [allowed](KeyTreeBuilder::allow).
@@ -102,55 +93,58 @@ impl<'a> KeyTree<'a> {
     ///
     /// An exact match wins over a look-alike, and an earlier look-alike over a later one.
     #[inline]
-    pub(super) fn find(&self, parent: Slot, name: Option<&[u8]>, folded: &[u8]) -> Match {
+    pub(super) fn find(&self, object: Place, name: Option<&[u8]>, folded: &[u8]) -> Match {
         let mut found = Match::None;
-        for key in self.candidates(parent, ends(folded), folded.len()) {
-            if name.is_some_and(|name| words::equal(name, self.name(key))) {
-                return Match::Exact(Member::of(key));
+        let first = self.chain(bucket_of(folded));
+        for key in iter::successors(first, |key| self.keys.get(NEXT.get(key))) {
+            if FOLDED_LEN.get(key) != folded.len() || parent(key) != object {
+                continue;
             }
-            let known = Span::new(FOLDED.get(key), folded.len()).of(self.text);
-            if folded.eq_ignore_ascii_case(known) {
-                found = Match::LookAlike(SLOT.get(key));
+            if name.is_some_and(|name| words::equal(name, self.name(key))) {
+                return Match::Exact(place(key));
+            }
+            let start =
+                NAME.get(key) + if FOLDS_BY_CASE.get(key) == 0 { NAME_LEN.get(key) } else { 0 };
+            if folded.eq_ignore_ascii_case(Span::new(start, folded.len()).of(self.text)) {
+                found = Match::LookAlike(place(key).slot());
             }
         }
         found
     }
 
-    /// A short cut for a name of `len` plain bytes at the start of `text`. Returns `None` if only
-    /// [`find`](Self::find) can tell.
+    /// A short cut for a name of `len` plain bytes at the start of `text`.
     #[inline(always)]
     pub(super) fn find_plain<S: Simd>(
         &self,
-        parent: Slot,
+        object: Place,
         text: u8x64<S>,
-        ends: [u8; 2],
+        first: u8,
+        last: u8,
         len: usize,
-    ) -> Option<Member> {
-        let mut found = Some(Member::UNWATCHED);
-        for key in self.candidates(parent, ends, len) {
-            let equal = text.simd_eq(u8x64::load_array_ref(text.simd, key)).to_bitmask();
-            if equal.trailing_ones() as usize > len {
-                return Some(Member::of(key));
+    ) -> Guess {
+        let Some(mut key) = self.chain(bucket(first, last, len)) else { return Guess::Other };
+        let mut has_rival = false;
+        loop {
+            if parent(key) == object {
+                let equal = text.simd_eq(u8x64::load_array_ref(text.simd, key)).to_bitmask();
+                if equal.trailing_ones() as usize > len {
+                    return Guess::Exact(place(key));
+                }
+                has_rival |= FOLDED_LEN.get(key) == len;
             }
-            found = None;
+            rarely();
+            match self.keys.get(NEXT.get(key)) {
+                Some(next) => key = next,
+                None if has_rival => return Guess::Unsure,
+                None => return Guess::Other,
+            }
         }
-        found
     }
 
-    /// The keys under `parent` that may fold to `len` bytes with these ends, the latest first.
-    #[inline(always)]
-    fn candidates(&self, parent: Slot, ends: [u8; 2], len: usize) -> impl Iterator<Item = &'a Key> {
-        let keys = self.keys;
-        let mut index = u16::from_le_bytes(self.buckets[bucket(parent, ends, len)]).into();
-        core::iter::from_fn(move || {
-            loop {
-                let key: &Key = keys.get::<usize>(index)?;
-                index = NEXT.get(key);
-                if FOLDED_LEN.get(key) == len && PARENT.get(key) == parent {
-                    return Some(key);
-                }
-            }
-        })
+    /// The latest key in a bucket, which starts its chain.
+    #[inline]
+    fn chain(&self, bucket: usize) -> Option<&'a Key> {
+        self.keys.get(usize::from(u16::from_le_bytes(self.buckets[bucket % 32])))
     }
 
     #[inline]
@@ -159,16 +153,27 @@ impl<'a> KeyTree<'a> {
     }
 }
 
-/// The first and the last byte. For an empty name they are its quotes, as in the text.
 #[inline]
-fn ends(name: &[u8]) -> [u8; 2] {
-    [name.first(), name.last()].map(|end| end.copied().unwrap_or(b'"'))
+fn place(key: &Key) -> Place {
+    Place(PLACE.get(key) as u32)
 }
 
-/// Bit 5, which tells the cases of an ASCII letter apart, has no part in the result.
 #[inline]
-fn bucket(parent: Slot, [first, last]: [u8; 2], len: usize) -> usize {
-    (usize::from(first) + len + 2 * (usize::from(last) + parent)) % 32
+fn parent(key: &Key) -> Place {
+    Place(PARENT.get(key) as u32)
+}
+
+/// Hashes a name by its length and its ends. Bit 5, which tells the cases of an ASCII letter
+/// apart, has no part in the result.
+#[inline]
+fn bucket(first: u8, last: u8, len: usize) -> usize {
+    (usize::from(first) + 2 * usize::from(last) + 9 * len) % 32
+}
+
+/// The ends of an empty name are its quotes, as in the text.
+#[inline]
+fn bucket_of(name: &[u8]) -> usize {
+    bucket(*name.first().unwrap_or(&b'"'), *name.last().unwrap_or(&b'"'), name.len())
 }
 
 /// Writes a tree. Its methods return `None` when the memory runs out.
@@ -216,8 +221,8 @@ impl<'a> KeyTreeBuilder<'a> {
 
     /// Watches the members of a key's value.
     fn open(&mut self, slot: Slot) {
-        if let Some(key) = self.keys.iter_mut().find(|key| SLOT.get(key) == slot) {
-            INSIDE.set(key, slot);
+        if let Some(key) = self.keys.iter_mut().find(|key| place(key) == Place::of(slot)) {
+            PLACE.set(key, Place::parent(slot).0 as usize);
         }
     }
 
@@ -232,24 +237,25 @@ impl<'a> KeyTreeBuilder<'a> {
         let spelled = self.push_text(name.chars())?;
         let folded = if folds_by_case(name) { spelled } else { self.push_text(fold(name))? };
         let tree = KeyTree { buckets: self.buckets, keys: self.keys, text: self.text };
-        if let Match::Exact(known) = tree.find(parent, Some(name.as_bytes()), folded.of(tree.text))
+        if let Match::Exact(known) =
+            tree.find(Place::parent(parent), Some(name.as_bytes()), folded.of(tree.text))
         {
             self.text_len = text_len;
-            return Some(known.slot.into());
+            return Some(known.slot());
         }
         let len = folded.len as usize;
-        let first = &mut self.buckets[bucket(parent, ends(folded.of(self.text)), len)];
+        let first = &mut self.buckets[bucket_of(folded.of(self.text))];
         let key = self.keys.get_mut(self.key_count)?;
         if folds_by_case(name) && name.len() < COPY_LEN {
             key.iter_mut().zip(name.bytes().chain([b'"'])).for_each(|(copy, byte)| *copy = byte);
         }
         NAME.set(key, spelled.start as usize);
         NAME_LEN.set(key, name.len());
-        FOLDED.set(key, folded.start as usize);
+        FOLDS_BY_CASE.set(key, folds_by_case(name).into());
         FOLDED_LEN.set(key, len);
-        PARENT.set(key, parent);
+        PARENT.set(key, Place::parent(parent).0 as usize);
         NEXT.set(key, u16::from_le_bytes(*first).into());
-        SLOT.set(key, slot);
+        PLACE.set(key, Place::of(slot).0 as usize);
         *first = u16::try_from(self.key_count).ok()?.to_le_bytes();
         self.key_count += 1;
         Some(slot)

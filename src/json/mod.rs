@@ -48,6 +48,8 @@ mod draft;
 mod fold;
 mod found;
 mod keys;
+mod memory;
+mod place;
 mod position;
 mod reader;
 mod scalar;
@@ -57,7 +59,7 @@ mod structure;
 mod window;
 
 pub use fold::{LOOK_ALIKE_FACTOR, fold};
-pub use found::{Found, GRAFT, KeyFlaw, Kind, Slot, Span, TOP, Values};
+pub use found::{Found, GRAFT, KeyFlaw, Kind, Slot, Span, TOP};
 pub use keys::{KeyTree, KeyTreeBuilder};
 pub use reader::{Limits, Reader};
 

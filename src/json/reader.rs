@@ -5,43 +5,40 @@ use fearless_simd::Simd;
 
 use super::draft::Draft;
 use super::fold::fold_in;
-use super::found::{Entry, Found, GRAFT, KeyFlaw, Kind, Slot, Span, UNWATCHED, is_taken, note};
-use super::keys::{KeyTree, Match, Member};
-use super::position::{Level, Next, PATIENCE, Position, Stack, UNWATCHED_OBJECT};
+use super::found::{Found, GRAFT, KeyFlaw, Kind, Slot, Span, UNWATCHED};
+use super::keys::{KeyTree, Match};
+use super::memory::{FIXED_LEN, WINDOW_LEN};
+use super::place::Place;
+use super::position::{Next, PATIENCE, Position};
 use super::scalar::Scalar;
 use super::string::{Character, Step};
-use super::structure::{Structure, Trees};
+use super::structure::{Structure, Stuck, Trees};
 use super::window::{self, Window};
 use super::{Error, ErrorKind, skip};
-use crate::backend::{Accelerator, Backend, Kernel};
+use crate::backend::{Accelerator, Backend, Kernel, run_portably};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// How much a reader keeps.
 #[derive(Clone, Copy)]
 pub struct Limits {
-    /// The most keys that a tree under [`GRAFT`] has.
-    pub grafted_keys: usize,
     /// The bytes of the longest key that can look like a watched one.
     pub key_len: usize,
-    /// The bytes of a value.
-    pub value_len: usize,
+    /// The length past which a string is [`Overlong`](Kind::Overlong).
+    pub string_len: usize,
     /// The one slot whose string is kept with its escapes.
     pub verbatim: Slot,
 }
 
 impl Limits {
-    /// The memory that a reader needs, if this many watched keys have a string or a scalar.
-    pub fn memory_len(&self, values: usize) -> usize {
-        let entries = (GRAFT + 1 + self.grafted_keys) * size_of::<Entry>();
-        let text = window::MEMORY_LEN + values * (self.value_len + 2) + 2 * (self.key_len + 2);
-        size_of::<Stack>() + entries + text
+    /// The memory that a reader needs, to keep this many values of this length.
+    pub fn memory_len(&self, values: usize, value_limit: usize) -> usize {
+        FIXED_LEN + values * (value_limit + 2) + 2 * (self.key_len + 2)
     }
 }
 
 pub struct Reader<'a> {
     pub found: Found<'a>,
-    stack: &'a mut Stack,
     trees: Trees<'a>,
     position: Position,
     token: Token,
@@ -51,7 +48,7 @@ pub struct Reader<'a> {
     /// The offset of the next chunk in the text.
     offset: u64,
     error: Option<Error>,
-    limits: Limits,
+    limits: &'a Limits,
     backend: Backend,
 }
 
@@ -80,18 +77,13 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn new(
         tree: KeyTree<'a>,
-        limits: Limits,
+        limits: &'a Limits,
         backend: Backend,
         memory: &'a mut [u8],
     ) -> Option<Self> {
-        let (stack, rest) = memory.split_at_mut_checked(size_of::<Stack>())?;
-        let entries_len = (GRAFT + 1 + limits.grafted_keys) * size_of::<Entry>();
-        let (entries, text) = rest.split_at_mut_checked(entries_len)?;
-        (text.len() >= window::MEMORY_LEN).then_some(())?;
         Some(Self {
-            found: Found::new(entries.as_chunks_mut().0, text, limits.value_len),
-            stack: stack.as_chunks_mut().0.first_chunk_mut()?,
-            trees: Trees { both: [tree, KeyTree::EMPTY], graft: None },
+            found: Found::new(memory)?,
+            trees: Trees { first: tree, grafted: KeyTree::EMPTY, graft: None },
             position: Position::START,
             token: Token::None,
             draft: Draft::default(),
@@ -105,19 +97,18 @@ impl<'a> Reader<'a> {
 
     /// Makes ready to read a text from its start, with no tree under [`GRAFT`].
     pub fn restart(&mut self) {
-        let (entries, text) = (&mut self.found.entries, &mut self.found.text);
-        self.found =
-            Found::new(core::mem::take(entries), core::mem::take(text), self.limits.value_len);
+        self.found.clear();
         (self.position, self.token, self.trees.graft) = (Position::START, Token::None, None);
         (self.window_used, self.offset, self.error) = (0, 0, None);
     }
 
     /// Watches the keys of `tree` under [`GRAFT`].
-    #[inline]
+    #[inline(always)]
     pub fn graft(&mut self, tree: KeyTree<'a>) {
         self.found.add_slots(tree.slots());
-        self.trees.both[1] = tree;
-        self.trees.graft = Some(if tree.slots() == 0 { UNWATCHED } else { GRAFT } as Level);
+        self.trees.grafted = tree;
+        self.trees.graft =
+            Some(if tree.slots() == 0 { Place::of(GRAFT) } else { Place::parent(GRAFT) });
     }
 
     /// Reads the next chunk. After an error, the rest of the text is ignored.
@@ -133,19 +124,21 @@ impl<'a> Reader<'a> {
         self.offset += chunk.len() as u64;
     }
 
-    /// Says whether all that was fed is one JSON text.
+    /// Ends the text.
     #[inline]
-    pub fn finish(&mut self) -> Result<(), Error> {
-        if let Some(error) = self.error {
-            return Err(error);
-        }
+    pub fn finish(&mut self) {
         if let Token::Scalar(scalar) = self.token {
             self.end_scalar(scalar);
         }
-        match self.token {
-            Token::None if self.position.is_at_end() => Ok(()),
-            _ => Err(Error { kind: ErrorKind::CutShort, offset: self.offset }),
+        if !self.position.is_at_end() {
+            self.error.get_or_insert(Error { kind: ErrorKind::CutShort, offset: self.offset });
         }
+    }
+
+    /// Why what was fed is not one JSON text.
+    #[inline]
+    pub fn error(&self) -> Option<Error> {
+        self.error
     }
 
     #[inline]
@@ -161,7 +154,7 @@ impl<'a> Reader<'a> {
             if at == chunk.len() {
                 break;
             }
-            at = self.backend.run(ReadStructure { reader: self, chunk, at, view: &mut view });
+            at = self.read_structure(chunk, at, &mut view);
             let Some(&byte) = chunk.get(at) else { break };
             match (self.position.next, byte) {
                 (Next::Key | Next::Value, b'"') => {
@@ -171,6 +164,7 @@ impl<'a> Reader<'a> {
                 (Next::Separator, b',') if self.position.depth > 0 => {
                     at = self.try_blocks(chunk, at)
                 }
+                (Next::Colon, b' ' | b'\t' | b'\n' | b'\r') => at += 1,
                 (Next::Value, b'{') if self.awaits_graft() => at_graft(self),
                 (Next::Value, b'{' | b'[') => return Err(ErrorKind::TooDeep.at(at)),
                 (Next::Value, 0xef) if self.offset == 0 && at == 0 => {
@@ -186,16 +180,18 @@ impl<'a> Reader<'a> {
     }
 
     fn awaits_graft(&self) -> bool {
-        usize::from(self.position.member.inside) == GRAFT && self.trees.graft.is_none()
+        self.position.value == Place::parent(GRAFT) && self.trees.graft.is_none()
     }
 
     #[inline(never)]
     fn try_blocks(&mut self, chunk: &[u8], comma: usize) -> usize {
         self.position.patience = PATIENCE;
-        if !self.position.is_unwatched() || !self.backend.uses(Accelerator::Blocks) {
-            return comma;
+        match self.found.workspace() {
+            Some((_, _, stack)) if self.position.is_unwatched() => {
+                skip::blocks(self.backend, chunk, comma, &mut self.position, stack)
+            }
+            _ => comma,
         }
-        skip::blocks(self.backend, chunk, comma, &mut self.position, self.stack)
     }
 
     #[cold]
@@ -239,16 +235,15 @@ impl<'a> Reader<'a> {
     fn start_string(&mut self) {
         self.token = Token::String(Character::Start);
         self.draft = match self.position.next {
-            Next::Key if self.position.level == UNWATCHED_OBJECT => Draft::default(),
+            Next::Key if !self.position.inside.has_watched_keys() => Draft::default(),
             Next::Key => Draft::up_to(self.limits.key_len + 1),
             _ => self.value_draft(),
         };
     }
 
     fn value_draft(&self) -> Draft {
-        let is_watched = usize::from(self.position.member.slot) != UNWATCHED;
-        // An escape adds up to four bytes, and the length must fit its entry.
-        Draft::up_to(if is_watched { usize::from(u16::MAX) - 4 } else { 0 })
+        let is_watched = self.position.value.slot() != UNWATCHED;
+        Draft::up_to(if is_watched { self.limits.string_len + 1 } else { 0 })
     }
 
     /// Reads to the end of the string or of the chunk, and returns the offset after that.
@@ -260,7 +255,7 @@ impl<'a> Reader<'a> {
         mut at: usize,
     ) -> Result<usize, Error> {
         let is_key = self.position.next == Next::Key;
-        let is_verbatim = !is_key && usize::from(self.position.member.slot) == self.limits.verbatim;
+        let is_verbatim = !is_key && self.position.value.slot() == self.limits.verbatim;
         let (mut draft, (_, free)) = (self.draft, self.found.split());
         // The first byte is for the opening quote.
         let space = free.get_mut(1..).unwrap_or_default();
@@ -284,6 +279,7 @@ impl<'a> Reader<'a> {
         match (is_closed, is_key) {
             (false, _) => {}
             (true, true) => self.end_key(),
+            (true, false) if !draft.wants_more() => self.end_value(Kind::Overlong),
             (true, false) if draft.has_lone_surrogate() => self.end_value(Kind::Broken),
             (true, false) => self.end_value(Kind::String),
         }
@@ -292,45 +288,45 @@ impl<'a> Reader<'a> {
 
     fn end_value(&mut self, kind: Kind) {
         (self.token, self.position.next) = (Token::None, Next::Separator);
-        let slot = self.position.member.slot.into();
+        let slot = self.position.value.slot();
         if slot == UNWATCHED {
             return;
         }
         let quote = usize::from(kind.is_string());
-        let len = self.draft.len.min(self.limits.value_len) + 2 * quote;
-        if let (true, Some([first, .., last])) =
-            (kind.is_string(), self.found.split().1.get_mut(..len))
-        {
+        let len = self.draft.len.min(self.found.value_limit);
+        let token = self.found.keep(len + 2 * quote);
+        if let (1, Some([first, .., last])) = (quote, self.found.text_mut(token)) {
             (*first, *last) = (b'"', b'"');
         }
-        let start = self.found.keep(len).start as usize + quote;
-        note(self.found.entries, slot, kind, Span::new(start, self.draft.len));
+        self.found.note(slot, kind, Span::new(token.start as usize + quote, len));
     }
 
     fn end_key(&mut self) {
         (self.token, self.position.next) = (Token::None, Next::Colon);
-        self.position.member = Member::UNWATCHED;
-        if self.position.level == UNWATCHED_OBJECT {
+        self.position.value = Place::UNWATCHED;
+        if !self.position.inside.has_watched_keys() {
             return;
         }
         self.position.patience = PATIENCE;
         match self.find_key() {
             Match::None => {}
             Match::LookAlike(slot) => self.found.flag(slot, KeyFlaw::LookAlike),
-            Match::Exact(member) => {
-                let slot = member.slot.into();
-                if is_taken(self.found.entries, slot) {
+            Match::Exact(place) => {
+                let slot = place.slot();
+                if slot == UNWATCHED {
+                    return;
+                } else if self.found.has(slot) {
                     return self.found.flag(slot, KeyFlaw::Duplicate);
                 } else if self.draft.has_escapes {
                     self.found.flag(slot, KeyFlaw::Escaped);
                 }
-                self.position.member = member;
+                self.position.value = place;
             }
         }
     }
 
     fn find_key(&mut self) -> Match {
-        let (draft, level) = (self.draft, self.position.level);
+        let (draft, object) = (self.draft, self.position.inside);
         let free = self.found.split().1.get_mut(1..).unwrap_or_default();
         let Some((name, space)) = free
             .get_mut(..2 * draft.horizon)
@@ -344,55 +340,40 @@ impl<'a> Reader<'a> {
         let exact = (is_whole && !draft.has_lone_surrogate()).then_some(&*name);
         match fold_in(name, space) {
             Some(folded) if is_whole || name.contains(&0) => {
-                self.trees.at(level).find(level.into(), exact, folded)
+                self.trees.at(object).find(object, exact, folded)
             }
             _ => Match::None,
         }
     }
 }
 
-/// Runs the loop from `at`, over as many windows as it takes, and gives the offset where it stops.
-struct ReadStructure<'r, 'a> {
-    reader: &'r mut Reader<'a>,
-    chunk: &'r [u8],
-    at: usize,
-    view: &'r mut View,
-}
-
-impl Kernel for ReadStructure<'_, '_> {
-    type Output = usize;
-
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> usize {
-        let Self { reader, chunk, mut at, view } = self;
+impl Reader<'_> {
+    /// Runs the loop from `at`, over as many windows as it takes. Returns where it got stuck.
+    #[inline]
+    fn read_structure(&mut self, chunk: &[u8], mut at: usize, view: &mut View) -> usize {
         loop {
+            let mut text = &[][..];
             if at >= view.stale_from {
-                *view = reader.fill_window(simd, chunk, at);
+                (text, *view) = self.next_view(chunk, at);
             }
-            let Some(memory) = reader.found.text.first_chunk() else { return at };
-            let mut structure = Structure {
-                window: Window(memory),
-                stack: reader.stack,
-                entries: reader.found.entries,
-                trees: &reader.trees,
-                position: reader.position,
-                at: at.wrapping_add(view.shift),
-                skips_scalars: reader.backend.uses(Accelerator::Tokens),
+            let (backend, start) = (self.backend, at.wrapping_add(view.shift));
+            self.window_used = if backend.uses(Accelerator::Tokens) {
+                backend.run(Read::<true> { reader: self, text, start })
+            } else {
+                run_portably(Read::<false> { reader: self, text, start })
             };
-            structure.read(simd);
-            (reader.position, reader.window_used) = (structure.position, structure.at);
-            at = structure.at.wrapping_sub(view.shift);
-            if at < view.stale_from {
+            at = self.window_used.wrapping_sub(view.shift);
+            // Blocks come first, since they need no window.
+            if at < view.stale_from || self.position.patience == 0 {
                 return at;
             }
         }
     }
-}
 
-impl Reader<'_> {
-    /// Adds to the window while that has room, so that the values in it need not move.
-    #[inline(always)]
-    fn fill_window<S: Simd>(&mut self, simd: S, chunk: &[u8], at: usize) -> View {
+    /// What to copy next. It goes after the values in the window while there is room, so that those
+    /// need not move.
+    #[inline]
+    fn next_view<'c>(&mut self, chunk: &'c [u8], at: usize) -> (&'c [u8], View) {
         /// Of a long text, more might be copied in vain, since an accelerator reads it in place.
         const PORTION: usize = 384;
         /// A token that starts this near to the end of the window may be cut.
@@ -400,21 +381,43 @@ impl Reader<'_> {
 
         let rest = chunk.get(at..).unwrap_or_default();
         let mut start = self.window_used.next_multiple_of(64);
-        if start + rest.len().min(PORTION) >= window::LEN {
+        if start + rest.len() < WINDOW_LEN {
+            return (rest, View { shift: start.wrapping_sub(at), stale_from: usize::MAX });
+        } else if start + PORTION >= WINDOW_LEN {
             self.found.evacuate();
             start = 0;
         }
-        let (text, stale_from) = match rest.get(..PORTION) {
-            Some(portion) if start + rest.len() >= window::LEN => (portion, at + PORTION - MARGIN),
-            _ => (rest, usize::MAX),
-        };
-        let extra_stops = if self.backend.uses(Accelerator::Tokens) { 0 } else { u64::MAX };
-        let memory = self.found.text.first_chunk_mut();
-        let filled = memory.and_then(
-            #[inline(always)]
-            |memory| window::fill(simd, memory, start, text, extra_stops),
-        );
-        debug_assert!(filled.is_some());
-        View { shift: start.wrapping_sub(at), stale_from }
+        let shift = start.wrapping_sub(at);
+        match rest.split_at_checked(PORTION) {
+            Some((portion, [_, ..])) => {
+                (portion, View { shift, stale_from: at + PORTION - MARGIN })
+            }
+            _ => (rest, View { shift, stale_from: usize::MAX }),
+        }
+    }
+}
+
+/// Copies any `text` to `start` in the window, and runs the loop from there.
+struct Read<'r, 'a, const FAST: bool> {
+    reader: &'r mut Reader<'a>,
+    text: &'r [u8],
+    start: usize,
+}
+
+impl<const FAST: bool> Kernel for Read<'_, '_, FAST> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> usize {
+        let Reader { found, trees, position, .. } = self.reader;
+        let Some((entries, memory, stack)) = found.workspace() else { return self.start };
+        if !self.text.is_empty() {
+            window::fill(simd, memory, self.start, self.text);
+        }
+        let (window, inside) = (Window(memory), position.inside);
+        let mut structure = Structure::<FAST> { window, stack, entries, trees, position, inside };
+        let Err(Stuck(at, next)) = structure.read(simd, self.start);
+        position.next = next;
+        at
     }
 }

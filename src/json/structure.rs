@@ -1,161 +1,225 @@
 //! The reader's loop: brackets, punctuation, and the tokens that need no second look.
 //!
-//! The loop has a stage for each thing that can come [`Next`], in the order of a member, so one
-//! stage runs into the next without a jump, and yet the loop can be resumed at any of them. A stage
-//! that meets anything unusual leaves the loop without taking it.
+//! A turn of the loop takes one item, and the brackets and the comma after it. A step that meets
+//! anything else, the window's NUL included, ends the loop without taking it. The loop can be
+//! resumed at any step.
+
+use core::convert::Infallible;
 
 use fearless_simd::{prelude::*, u8x64};
 
-use super::found::{Entry, GRAFT, Kind, Span, is_taken, note};
-use super::keys::{KeyTree, Member};
-use super::position::{ARRAY, Level, Next, PATIENCE, Position, Stack, UNWATCHED_OBJECT};
+use super::found::{self, GRAFT, Kind, Span};
+use super::keys::{Guess, KeyTree};
+use super::memory::{Entries, Stack};
+use super::place::Place;
+use super::position::{Next, PATIENCE, Position};
 use super::skip;
-use super::window::Window;
+use super::window::{Ahead, Window};
+use crate::words::rarely;
 
 /// The keys to watch.
 pub struct Trees<'a> {
-    /// The first tree, and the one under [`GRAFT`].
-    pub both: [KeyTree<'a>; 2],
-    /// The level inside [`GRAFT`], once its tree has been chosen.
-    pub graft: Option<Level>,
+    pub first: KeyTree<'a>,
+    pub grafted: KeyTree<'a>,
+    /// The object at [`GRAFT`], once its tree has been chosen.
+    pub graft: Option<Place>,
 }
 
 impl<'a> Trees<'a> {
     #[inline]
-    pub fn at(&self, level: Level) -> &KeyTree<'a> {
-        &self.both[usize::from(usize::from(level) >= GRAFT)]
+    pub fn at(&self, object: Place) -> &KeyTree<'a> {
+        if object.is_in_graft() { &self.grafted } else { &self.first }
+    }
+
+    /// The place inside an object that stands at `place`, unless that awaits its tree.
+    #[inline]
+    fn object(&self, place: Place) -> Option<Place> {
+        if place == Place::parent(GRAFT) {
+            rarely();
+            return self.graft;
+        }
+        Some(place)
     }
 }
 
-pub struct Structure<'s, 'a> {
+/// The offset at which the loop ended, and what must come there.
+pub struct Stuck(pub usize, pub Next);
+
+#[inline(always)]
+fn stuck<T>(at: usize, next: Next) -> Result<T, Stuck> {
+    rarely();
+    Err(Stuck(at, next))
+}
+
+/// `FAST` is whether the accelerator for tokens is on.
+pub struct Structure<'s, 'a, const FAST: bool> {
     pub window: Window<'s>,
     pub stack: &'s mut Stack,
-    pub entries: &'s mut [Entry],
+    pub entries: &'s mut Entries,
     pub trees: &'s Trees<'a>,
-    pub position: Position,
-    pub at: usize,
-    pub skips_scalars: bool,
+    pub position: &'s mut Position,
+    /// A copy of the position's, which can stay in a register.
+    pub inside: Place,
 }
 
-impl Structure<'_, '_> {
-    /// Reads on to the first byte that is not white space and that no stage takes.
+impl<'s, const FAST: bool> Structure<'s, '_, FAST> {
     #[inline(always)]
-    pub fn read<S: Simd>(&mut self, simd: S) {
+    pub fn read<S: Simd>(&mut self, simd: S, mut at: usize) -> Result<Infallible, Stuck> {
+        // The bracket that ends the items to come. A value whose key is past is read as in an array.
+        let mut closer = if self.position.next == Next::Key { b'}' } else { b']' };
+        match self.position.next {
+            Next::Key | Next::Value => {}
+            Next::Colon => at = self.spaced_colon(at)?,
+            Next::FirstItem | Next::Separator => {
+                at = self.next_item(at, self.position.next == Next::FirstItem)?;
+                (closer, self.position.value) = (self.inside.closer(), Place::UNWATCHED);
+            }
+        }
         loop {
-            while self.item(simd).is_some() {}
-            let stuck_at = self.at;
-            self.at = self.window.after_spaces(stuck_at);
-            if self.at == stuck_at {
-                return;
-            }
+            let mut text = self.ahead(at)?;
+            let (offset, place) = if closer == b'}' {
+                self.key(simd, &mut text)?
+            } else if closer == b']' {
+                (0, core::mem::replace(&mut self.position.value, Place::UNWATCHED))
+            } else {
+                return stuck(at.wrapping_sub(1), Next::Separator);
+            };
+            let (end, has_opened) = self.value(simd, text, offset, place)?;
+            at = self.next_item(end, has_opened)?;
+            closer = self.inside.closer();
         }
     }
 
+    /// Takes a key and its colon. Returns the offset in `text` after them, and the value's place.
     #[inline(always)]
-    fn item<S: Simd>(&mut self, simd: S) -> Option<()> {
-        if self.position.next == Next::Key {
-            self.key(simd)?;
+    fn key<S: Simd>(&mut self, simd: S, text: &mut Ahead<'s>) -> Result<(usize, Place), Stuck> {
+        if text.bytes[0] != b'"' {
+            rarely();
+            *text = self.ahead(self.window.after_spaces(text.at))?;
+            if text.bytes[0] != b'"' {
+                return stuck(text.at, Next::Key);
+            }
         }
-        if self.position.next == Next::Colon {
-            self.take(b':')?;
-            self.position.next = Next::Value;
-            self.take(b' ');
+        // The value must start within the reach of `text`.
+        let end = text.stop_after(0);
+        if !FAST || end > 60 || text.bytes[end] != b'"' {
+            return stuck(text.at, Next::Key);
         }
-        if self.position.next == Next::Value {
-            self.value(simd)?;
-        }
-        if self.position.next == Next::FirstItem {
-            match self.window.byte(self.at) {
-                ..=b' ' => return None,
-                b'}' | b']' => self.position.next = Next::Separator,
-                _ => {
-                    self.start_item();
-                    return Some(());
+        let mut place = Place::UNWATCHED;
+        if self.inside.has_watched_keys() {
+            let (name, len) = (u8x64::from_slice(simd, &text.bytes[1..65]), end.wrapping_sub(1));
+            let (first, last) = (text.bytes[1], text.bytes[len % 64]);
+            match self.trees.at(self.inside).find_plain(self.inside, name, first, last, len) {
+                Guess::Other => {}
+                Guess::Exact(found) if !found::is_taken(self.entries, found.slot()) => {
+                    place = found
                 }
-            }
-        }
-        self.separator()
-    }
-
-    #[inline(always)]
-    fn key<S: Simd>(&mut self, simd: S) -> Option<()> {
-        let (window, level, start) = (self.window, self.position.level, self.at + 1);
-        (window.byte(self.at) == b'"').then_some(())?;
-        let end = skip::plain_string(window, start)?;
-        let mut member = Member::UNWATCHED;
-        if level != UNWATCHED_OBJECT {
-            let text = u8x64::load_array_ref(simd, window.bytes(start));
-            let ends = [window.byte(start), window.byte(end - 1)];
-            member = self.trees.at(level).find_plain(level.into(), text, ends, end - start)?;
-            if member.slot != 0 && is_taken(self.entries, member.slot.into()) {
-                return None;
+                _ => return stuck(text.at, Next::Key),
             }
             self.position.patience = PATIENCE;
         }
-        (self.at, self.position.member, self.position.next) = (end + 1, member, Next::Colon);
-        Some(())
-    }
-
-    #[inline(always)]
-    fn value<S: Simd>(&mut self, simd: S) -> Option<()> {
-        let (start, slot) = (self.at, self.position.member.slot.into());
-        let first = self.window.byte(start);
-        if first == b'"' {
-            let end = skip::plain_string(self.window, start + 1)?;
-            note(self.entries, slot, Kind::Plain, Span::new(start + 1, end - start - 1));
-            (self.at, self.position.next) = (end + 1, Next::Separator);
-        } else if first == b'{' {
-            let inside = self.position.member.inside;
-            let level = if usize::from(inside) == GRAFT { self.trees.graft? } else { inside };
-            self.open(level, Kind::Object)?;
-        } else if first == b'[' {
-            self.open(ARRAY, Kind::Array)?;
-        } else {
-            (self.skips_scalars && first > b' ').then_some(())?;
-            let (kind, len) = skip::scalar(simd, self.window.bytes(start))?;
-            note(self.entries, slot, kind, Span::new(start, len));
-            (self.at, self.position.next) = (start + len, Next::Separator);
+        if text.bytes[end + 1] != b':' {
+            self.position.value = place;
+            return stuck(text.at + end + 1, Next::Colon);
         }
-        Some(())
+        Ok((end + 2, place))
     }
 
     #[inline(always)]
-    fn open(&mut self, level: Level, kind: Kind) -> Option<()> {
-        self.position.open(self.stack, level)?;
-        note(self.entries, self.position.member.slot.into(), kind, Span::default());
-        (self.at, self.position.next) = (self.at + 1, Next::FirstItem);
-        Some(())
+    fn spaced_colon(&self, at: usize) -> Result<usize, Stuck> {
+        let at = self.window.after_spaces(at);
+        if self.window.byte(at) == b':' { Ok(at + 1) } else { stuck(at, Next::Colon) }
     }
 
-    /// Takes any closing brackets, and the comma after them.
+    /// Takes the value at `offset` in `text`, or only its opening bracket. Returns the offset in
+    /// the window after that, and whether it was a bracket.
     #[inline(always)]
-    fn separator(&mut self) -> Option<()> {
-        loop {
-            match (self.window.byte(self.at), self.position.level) {
-                (b',', ..=ARRAY) => break,
-                (b'}', ..ARRAY) | (b']', ARRAY) => self.position.close(self.stack),
-                _ => return None,
+    fn value<S: Simd>(
+        &mut self,
+        simd: S,
+        mut text: Ahead<'s>,
+        mut offset: usize,
+        place: Place,
+    ) -> Result<(usize, bool), Stuck> {
+        offset %= 64;
+        if text.bytes[offset] <= b' ' {
+            rarely();
+            if text.bytes[offset] == b' ' && text.bytes[offset + 1] > b' ' {
+                offset = (offset + 1) % 64;
+            } else {
+                (text, offset) = (self.ahead(self.window.after_spaces(text.at + offset))?, 0);
             }
-            self.at += 1;
         }
-        self.position.patience = self.position.patience.checked_sub(1)?;
-        self.at += 1;
-        self.take(b' ');
-        self.start_item();
-        Some(())
+        let (start, first) = (text.at + offset, text.bytes[offset]);
+        if first == b'"' {
+            if FAST && let Some(end) = skip::plain_string(self.window, text, offset) {
+                self.note(place, Kind::Plain, Span::new(start + 1, end.wrapping_sub(start + 1)));
+                return Ok((end + 1, false));
+            }
+        } else if first == b'{' {
+            if let Some(object) = self.trees.object(place)
+                && self.open(object)
+            {
+                self.note(place, Kind::Object, Span::default());
+                return Ok((start + 1, true));
+            }
+        } else if first == b'[' {
+            if self.open(Place::ARRAY) {
+                self.note(place, Kind::Array, Span::default());
+                return Ok((start + 1, true));
+            }
+        } else if FAST && let Some((kind, len)) = skip::scalar(simd, text, offset) {
+            self.note(place, kind, Span::new(start, len));
+            return Ok((start + len, false));
+        }
+        self.position.value = place;
+        stuck(start, Next::Value)
+    }
+
+    /// Takes any closing brackets, and a comma unless this is the first item.
+    #[inline(always)]
+    fn next_item(&mut self, mut at: usize, is_first: bool) -> Result<usize, Stuck> {
+        let window = self.window;
+        if is_first {
+            if window.byte(at) <= b' ' {
+                rarely();
+                at = window.after_spaces(at);
+                if window.byte(at) < b' ' {
+                    return stuck(at, Next::FirstItem);
+                }
+            }
+            if window.byte(at) != self.inside.closer() {
+                return Ok(at);
+            }
+        }
+        while window.byte(at) != b',' {
+            if window.byte(at) == self.inside.closer() {
+                (at, self.inside) = (at + 1, self.position.close(self.stack));
+            } else if window.after_spaces(at) > at {
+                rarely();
+                at = window.after_spaces(at);
+            } else {
+                return stuck(at, Next::Separator);
+            }
+        }
+        self.position.patience = self.position.patience.wrapping_sub(1);
+        if self.position.patience == 0 { stuck(at, Next::Separator) } else { Ok(at + 1) }
+    }
+
+    /// Never fails, since the loop stops at the window's NUL. But from here on the compiler knows
+    /// that all is in bounds.
+    #[inline(always)]
+    fn ahead(&self, at: usize) -> Result<Ahead<'s>, Stuck> {
+        self.window.ahead(at).map_or_else(|| stuck(at, Next::Colon), Ok)
     }
 
     #[inline(always)]
-    fn start_item(&mut self) {
-        if self.position.level == ARRAY {
-            (self.position.member, self.position.next) = (Member::UNWATCHED, Next::Value);
-        } else {
-            self.position.next = Next::Key;
-        }
+    fn open(&mut self, inside: Place) -> bool {
+        self.position.open(self.stack, inside).inspect(|()| self.inside = inside).is_some()
     }
 
     #[inline(always)]
-    fn take(&mut self, byte: u8) -> Option<()> {
-        (self.window.byte(self.at) == byte).then(|| self.at += 1)
+    fn note(&mut self, place: Place, kind: Kind, span: Span) {
+        found::note(self.entries, place.slot(), kind, span);
     }
 }

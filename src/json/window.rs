@@ -3,83 +3,84 @@
 
 use fearless_simd::{prelude::*, u8x64};
 
+use super::memory::{PADDING, STOPS, WINDOW_LEN, WindowMemory};
 use super::skip::stops;
 
-/// A copy and its NUL end before this offset.
-pub const LEN: usize = 1024;
+/// The most bytes that one look at the stops covers.
+pub const REACH: usize = 56;
 
-/// A vector can be loaded from any offset.
-const PADDED_LEN: usize = LEN + 64;
-
-const STOPS_LEN: usize = PADDED_LEN / 8;
-
-pub const MEMORY_LEN: usize = PADDED_LEN + STOPS_LEN;
-
-#[derive(Clone, Copy)]
-pub struct Window<'w>(pub &'w [u8; MEMORY_LEN]);
-
-/// Copies `text` to `start`, which is a multiple of 64.
+/// Copies `text` to `start`, which is a multiple of 64. It must end before `WINDOW_LEN`.
 #[inline(always)]
-pub fn fill<S: Simd>(
-    simd: S,
-    memory: &mut [u8; MEMORY_LEN],
-    start: usize,
-    text: &[u8],
-    extra_stops: u64,
-) -> Option<()> {
-    let (bytes, words) = memory.split_at_mut(PADDED_LEN);
-    let bytes = bytes.get_mut(start..)?;
-    let words = words.as_chunks_mut::<8>().0.get_mut(start / 64..)?;
+pub fn fill<S: Simd>(simd: S, memory: &mut WindowMemory, mut start: usize, text: &[u8]) {
     let (blocks, tail) = text.as_chunks::<64>();
-    for ((block, copy), word) in blocks.iter().zip(bytes.as_chunks_mut().0).zip(&mut *words) {
+    for block in blocks {
+        start %= WINDOW_LEN;
         let block = u8x64::load_array_ref(simd, block);
-        *copy = block.to_array();
-        *word = (stops(block).to_bitmask() | extra_stops).to_le_bytes();
+        write(memory, start, block.to_array());
+        write(memory, STOPS + start / 8, stops(block).to_bitmask().to_le_bytes());
+        start += 64;
     }
 
-    let (copy, padding) = bytes.split_at_mut_checked(text.len())?;
-    *padding.first_chunk_mut()? = [0; 64];
-    let tail_stops = if let Some((last, space)) = text.last_chunk().zip(copy.last_chunk_mut()) {
-        *space = *last;
-        stops(u8x64::load_array_ref(simd, last)).to_bitmask() >> 1 >> (63 - tail.len())
+    start %= WINDOW_LEN;
+    let end = start + tail.len() % 64;
+    write(memory, end, [0; 64]);
+    let tail_stops = if let Some(last) = text.last_chunk() {
+        write(memory, end.wrapping_sub(64), *last);
+        stops(u8x64::load_array_ref(simd, last)).to_bitmask() >> 1 >> (63 - tail.len() % 64)
     } else {
-        copy.copy_from_slice(text);
-        stops(u8x64::load_array_ref(simd, bytes.first_chunk()?)).to_bitmask()
+        memory[start..end].iter_mut().zip(tail).for_each(|(copy, &byte)| *copy = byte);
+        stops(u8x64::from_slice(simd, &memory[start..start + 64])).to_bitmask()
     };
-    let last_word = tail_stops | extra_stops | u64::MAX << tail.len();
-    *words.get_mut(blocks.len()..)?.first_chunk_mut()? = [last_word.to_le_bytes(), [u8::MAX; 8]];
-    Some(())
+    write(memory, STOPS + start / 8, (tail_stops | u64::MAX << (tail.len() % 64)).to_le_bytes());
+    write(memory, STOPS + start / 8 + 8, [u8::MAX; 8]);
 }
+
+#[inline(always)]
+fn write<const N: usize>(memory: &mut WindowMemory, at: usize, bytes: [u8; N]) {
+    if let Some(space) = memory.get_mut(at..).and_then(<[u8]>::first_chunk_mut) {
+        *space = bytes;
+    }
+}
+
+/// The text from some offset on, as far as one member of an object usually reaches.
+#[derive(Clone, Copy)]
+pub struct Ahead<'w> {
+    pub at: usize,
+    pub bytes: &'w [u8; PADDING],
+    /// A bit for each of at least [`REACH`] bytes.
+    pub stops: u64,
+}
+
+impl Ahead<'_> {
+    /// The offset of the first stop after `offset`, or 64 if none is within reach.
+    #[inline(always)]
+    pub fn stop_after(self, offset: usize) -> usize {
+        (self.stops & !1 << offset).trailing_zeros() as usize
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Window<'w>(pub &'w WindowMemory);
 
 impl<'w> Window<'w> {
     #[inline(always)]
-    pub fn bytes<const N: usize>(self, at: usize) -> &'w [u8; N] {
-        self.0[at % LEN..].first_chunk().unwrap_or(&[0; N])
+    pub fn ahead(self, at: usize) -> Option<Ahead<'w>> {
+        (at < WINDOW_LEN).then_some(())?;
+        let stops = u64::from_le_bytes(*self.0[STOPS + at / 8..].first_chunk()?) >> (at % 8);
+        Some(Ahead { at, bytes: self.0[at..].first_chunk()?, stops })
     }
 
     #[inline(always)]
     pub fn byte(self, at: usize) -> u8 {
-        self.0[at % LEN]
-    }
-
-    /// The offset of the first stop from `at` on.
-    #[inline(always)]
-    pub fn next_stop(self, mut at: usize) -> usize {
-        loop {
-            let word = self.0[PADDED_LEN + at % LEN / 8..].first_chunk().unwrap_or(&[1; 8]);
-            let ahead = u64::from_le_bytes(*word) >> (at % 8);
-            if ahead != 0 {
-                return at + ahead.trailing_zeros() as usize;
-            }
-            at += 56;
-        }
+        self.0[at % WINDOW_LEN]
     }
 
     /// The offset of the first byte from `at` on that is no white space.
     #[inline(always)]
     pub fn after_spaces(self, mut at: usize) -> usize {
         while matches!(self.byte(at), b' ' | b'\t' | b'\n' | b'\r') {
-            let others = u64::from_le_bytes(*self.bytes(at + 1)) ^ u64::from_le_bytes([b' '; 8]);
+            let next = self.0[at % WINDOW_LEN + 1..].first_chunk().unwrap_or(&[0; 8]);
+            let others = u64::from_le_bytes(*next) ^ u64::from_le_bytes([b' '; 8]);
             at += 1 + others.trailing_zeros() as usize / 8;
         }
         at

@@ -67,6 +67,10 @@ impl NamedMethods {
         self.fields.iter().map(ArrayString::as_str)
     }
 
+    pub fn field_count(&self) -> usize {
+        self.fields.len()
+    }
+
     /// This table with the rows of a list such as `jobs/get=jobId,jobs/stop=jobId`.
     pub fn extended(&self, list: &str) -> Result<Self, SettingError> {
         let mut table = self.clone();

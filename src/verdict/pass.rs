@@ -3,8 +3,9 @@
 use core::fmt;
 
 use crate::catalog::{Hints, Tool};
+use crate::field::Field;
 use crate::header::{METHOD, NAME, VERSION, as_text};
-use crate::json::{Span, Values};
+use crate::json::Span;
 use crate::settings::Era;
 
 /// A request that may be forwarded, once its [`edits`](Self::edits) are applied.
@@ -27,8 +28,10 @@ use crate::settings::Era;
 pub struct Pass<'a> {
     pub(crate) era: Option<Era>,
     pub(crate) version: Option<&'a [u8]>,
-    /// Has the text of the spans, and the value of each param in its slot.
-    pub(crate) values: Values<'a>,
+    /// What the spans are ranges of.
+    pub(crate) text: &'a [u8],
+    /// A list with the span of each param's value, which is empty if it has none.
+    pub(crate) params: Span,
     pub(crate) method: Option<Span>,
     pub(crate) name: Option<Span>,
     pub(crate) id: Option<Span>,
@@ -44,6 +47,10 @@ pub struct Pass<'a> {
 /// checked. One without a body also loses the rest, since nothing can vouch for them.
 const REMOVABLE: [&str; 5] = ["Upgrade", METHOD, NAME, "Mcp_Method", "Mcp_Name"];
 
+/// An item of the list of params.
+const START: Field<0, 4> = Field;
+const LEN: Field<4, 4> = Field;
+
 /// A change to make to a request's headers before rules or the server see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edit<'a> {
@@ -57,11 +64,12 @@ impl<'a> Pass<'a> {
     /// A pass that verifies nothing yet.
     #[inline]
     pub(crate) fn new(has_upgrade: bool) -> Self {
-        let (values, removals) = (Values::default(), has_upgrade.into());
+        let (params, removals) = (Span::default(), has_upgrade.into());
         Self {
             era: None,
             version: None,
-            values,
+            text: &[],
+            params,
             method: None,
             name: None,
             id: None,
@@ -71,14 +79,29 @@ impl<'a> Pass<'a> {
         }
     }
 
+    /// The bytes of the list for this many params.
+    #[inline]
+    pub(crate) fn list_len(params: usize) -> usize {
+        8 * params
+    }
+
+    #[inline]
+    pub(crate) fn write_item(list: Option<&mut [u8]>, index: usize, value: Option<Span>) {
+        if let Some(item) = list.and_then(|list| list.as_chunks_mut::<8>().0.get_mut(index)) {
+            let Span { start, len } = value.unwrap_or_default();
+            START.set(item, start as usize);
+            LEN.set(item, len as usize);
+        }
+    }
+
     /// Makes it the pass of a request without a body, whose headers have these `names`.
     pub(crate) fn lose_unverified(
         &mut self,
         era: Option<Era>,
-        names: &dyn Fn(usize) -> Option<&'a [u8]>,
+        names: &mut dyn Iterator<Item = &'a [u8]>,
     ) {
         self.era = era;
-        for name in (0..).map_while(names) {
+        for name in names {
             let index =
                 REMOVABLE.iter().position(|known| name.eq_ignore_ascii_case(known.as_bytes()));
             self.removals |= index.map_or(0, |index| 1 << index);
@@ -152,7 +175,7 @@ impl<'a> Pass<'a> {
 
     #[inline]
     pub(crate) fn bytes(&self, span: Option<Span>) -> Option<&'a [u8]> {
-        span.map(|span| span.of(self.values.text))
+        span.map(|span| span.of(self.text))
     }
 
     #[inline]
@@ -168,8 +191,9 @@ impl<'a> Pass<'a> {
             1 => (METHOD.as_bytes(), self.bytes(self.method)?),
             2 => (NAME.as_bytes(), self.bytes(self.name)?),
             _ => {
-                let param = self.tool?.param(index - 3)?;
-                (param.header, self.values.text_of(param.slot)?)
+                let item = self.params.of(self.text).as_chunks::<8>().0.get(index - 3)?;
+                let value = Span::new(START.get(item), LEN.get(item)).of(self.text);
+                Some((self.tool?.param(index - 3)?.header, value)).filter(|_| !value.is_empty())?
             }
         })
     }

@@ -3,13 +3,10 @@
 mod framing;
 mod line;
 
-use arrayvec::ArrayVec;
-
 pub use self::framing::Framing;
 pub use self::line::{Line, Status};
 use crate::catalog::Tool;
 use crate::header::{Header, METHOD, NAME, PARAM_PREFIX, VERSION, resembles};
-use crate::limits::MAX_ANNOTATIONS;
 use crate::settings::{Era, Settings};
 use crate::words::equal_but_for_case;
 
@@ -27,11 +24,40 @@ pub struct Mirrored<'a> {
     /// The length of the longest value that might be mirrored.
     pub longest: usize,
     /// No header before this index is an `Mcp-Param-*`.
-    first_param: usize,
+    pub first_param: usize,
 }
 
-/// A line for each annotation of a tool.
-pub type Params<'a> = ArrayVec<Line<'a>, MAX_ANNOTATIONS>;
+/// All of a request's headers, for the few questions that filing cannot answer in advance.
+pub trait Headers<'a> {
+    fn name(&self, index: usize) -> Option<&'a [u8]>;
+
+    /// What was sent of the header `known`, which `tool` declares, from index `first` on.
+    fn param(&self, first: usize, known: &[u8], tool: &Tool<'_>) -> Line<'a>;
+}
+
+impl<'a, H: Header> Headers<'a> for &'a [H] {
+    fn name(&self, index: usize) -> Option<&'a [u8]> {
+        self.get(index).map(Header::name)
+    }
+
+    fn param(&self, first: usize, known: &[u8], tool: &Tool<'_>) -> Line<'a> {
+        let mut line = Line::ABSENT;
+        for header in self.iter().skip(first).filter(|header| header.name().len() == known.len()) {
+            if equal_but_for_case(header.name(), known) {
+                line.add(header.value());
+            } else if is_look_alike(header.name(), known, tool) {
+                line.status = Status::LookAlike;
+            }
+        }
+        line
+    }
+}
+
+/// A header that the tool declares in its own right is none.
+#[inline(never)]
+fn is_look_alike(name: &[u8], known: &[u8], tool: &Tool<'_>) -> bool {
+    resembles(name, known) && !tool.params().any(|param| name.eq_ignore_ascii_case(param.header))
+}
 
 impl<'a> Mirrored<'a> {
     pub const NONE: Self = Self {
@@ -47,26 +73,26 @@ impl<'a> Mirrored<'a> {
 
     /// Goes through the headers once.
     #[inline(always)]
-    pub fn file(headers: &'a [impl Header], settings: &Settings) -> (Self, Framing<'a>) {
-        let (mut mirrored, mut framing) = (Self::NONE, Framing::default());
+    pub fn file(&mut self, headers: &'a [impl Header], settings: &Settings) -> Framing<'a> {
+        let mut framing = Framing::default();
         for (index, header) in headers.iter().enumerate() {
             let name = header.name();
             match name.first().map_or(0, |first| first | 0x20) {
-                b'm' => mirrored.add(index, name, header.value()),
+                b'm' => self.add(index, name, header.value()),
                 b'c' => framing.add(name, header.value()),
-                b'u' => mirrored.has_upgrade |= equal_but_for_case(name, b"Upgrade"),
+                b'u' => self.has_upgrade |= equal_but_for_case(name, b"Upgrade"),
                 _ => {}
             }
         }
-        let version = &mut mirrored.version;
+        let version = &mut self.version;
         if version.status == Status::Sent && settings.versions.contains(version.value) {
-            mirrored.era = Some(Era::Modern);
+            self.era = Some(Era::Modern);
         } else if version.status != Status::Absent {
-            mirrored.is_version_restated = version.merge_versions(&mut values(headers, VERSION));
-            mirrored.era =
+            self.is_version_restated = version.merge_versions(&mut values(headers, VERSION));
+            self.era =
                 settings.versions.era(version.value).filter(|_| version.status == Status::Sent);
         }
-        (mirrored, framing)
+        framing
     }
 
     #[inline(always)]
@@ -80,34 +106,6 @@ impl<'a> Mirrored<'a> {
             self.first_param = self.first_param.min(index);
         } else if name.len() == VERSION.len() {
             self.version.offer(VERSION.as_bytes(), name, value);
-        }
-    }
-
-    /// Files the headers that `tool` declares, which has to wait until the tool is known.
-    #[inline(always)]
-    pub fn file_params(&self, headers: &'a [impl Header], tool: Tool<'_>, lines: &mut Params<'a>) {
-        for _ in 0..tool.param_count() {
-            _ = lines.try_push(Line::ABSENT);
-        }
-        // Clients tend to follow the schema's order, so each search starts after the last match.
-        let mut next = 0;
-        'headers: for header in headers.get(self.first_param..).unwrap_or_default() {
-            if !may_be_param(header.name()) {
-                continue;
-            }
-            for _ in 0..lines.len() {
-                let index = if next < lines.len() { next } else { 0 };
-                next = index + 1;
-                if let Some((param, line)) = tool.param(index).zip(lines.get_mut(index))
-                    && equal_but_for_case(header.name(), param.header)
-                {
-                    line.add(header.value());
-                    continue 'headers;
-                }
-            }
-            for (param, line) in tool.params().zip(&mut *lines) {
-                line.note_look_alike(param.header, header.name());
-            }
         }
     }
 }

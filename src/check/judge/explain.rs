@@ -23,7 +23,7 @@ impl<'a> Case<'_, 'a> {
         match fault.subject {
             Subject::None => {}
             Subject::Offset(offset) => message.number = offset,
-            Subject::Line(index) => message.subject = (self.names)(index).unwrap_or_default(),
+            Subject::Line(index) => message.subject = self.headers.name(index).unwrap_or_default(),
             Subject::Key(slot) => (message.subject, path) = (self.key(slot).1, self.path(slot)),
             Subject::Header(mirror, slot) => {
                 (path, body) = (self.path(slot), self.found.value(slot).span);
@@ -50,11 +50,10 @@ impl<'a> Case<'_, 'a> {
         let is_call = self.string(METHOD) == b"tools/call";
         let tool = method.and(string(TOOL_NAME)).filter(|_| is_call);
 
-        let (values, free) = self.found.freeze();
-        let [id, method, tool] =
-            [id, method, tool].map(|span| span.map(|span| span.of(values.text)));
-        message.header = decoded.map_or(message.header, |text| text.of(values.text));
-        (message.body, message.path) = (body.of(values.text), &path);
+        let (kept, free) = self.found.freeze();
+        let [id, method, tool] = [id, method, tool].map(|span| span.map(|span| span.of(kept)));
+        message.header = decoded.map_or(message.header, |text| text.of(kept));
+        (message.body, message.path) = (body.of(kept), &path);
         message.refusal(Identity { id, method, tool }, &self.rules.settings, free)
     }
 

@@ -34,11 +34,12 @@ impl<'a> Case<'_, 'a> {
     #[inline(always)]
     pub(super) fn line(&self, mirror: Mirror) -> Line<'a> {
         match mirror {
-            Mirror::Version => self.headers.version,
-            Mirror::Method => self.headers.method,
-            Mirror::Name => self.headers.name,
+            Mirror::Version => self.mirrored.version,
+            Mirror::Method => self.mirrored.method,
+            Mirror::Name => self.mirrored.name,
             Mirror::Param(index) => {
-                self.params.get(usize::from(index)).copied().unwrap_or(Line::ABSENT)
+                let known = self.tool.param(index.into()).map_or(&[][..], |param| param.header);
+                self.headers.param(self.mirrored.first_param, known, &self.tool)
             }
         }
     }
@@ -63,7 +64,9 @@ impl<'a> Case<'_, 'a> {
         {
             return Ok(Some(value.span));
         }
-        let Some(spelling) = self.compare(mirror, slot, form, derives)? else { return Ok(None) };
+        let Some(spelling) = self.compare(mirror, line, slot, form, derives)? else {
+            return Ok(None);
+        };
         if line.status == Status::Absent || line.value != self.found.text(spelling) {
             pass.edits |= mirror.edit();
         }
@@ -74,13 +77,17 @@ impl<'a> Case<'_, 'a> {
     fn compare(
         &mut self,
         mirror: Mirror,
+        line: Line<'a>,
         slot: Slot,
         form: Form,
         derives: bool,
     ) -> Result<Option<Span>, Fault> {
         let fault =
             |reason, detail| Err(Fault::new(reason, detail).about(Subject::Header(mirror, slot)));
-        let sent = self.sent_text(mirror, slot)?;
+        let sent = match line.status {
+            Status::Absent => None,
+            _ => self.sent_text(mirror, slot)?,
+        };
         let text = self.body_text(slot, form.types()).map_err(|unfit| unfit.fault(mirror, slot))?;
         let text = match (sent, text) {
             (None, None) => return Ok(None),
@@ -183,7 +190,8 @@ impl<'a> Case<'_, 'a> {
     #[inline]
     fn spell(&mut self, text: Span, slot: Slot, form: Form) -> Result<Span, Unfit> {
         let value = self.found.value(slot);
-        self.found.ran_out |= value.len > value.span.len as usize;
+        // A value that fills its limit may have been cut.
+        self.found.ran_out |= value.span.len as usize >= self.found.value_limit;
         let (kept, free) = self.found.split();
         let bytes = text.of(kept);
         let is_printable = value.kind != Kind::String || is_printable(bytes);

@@ -15,7 +15,7 @@ mod value;
 use self::fault::{Fault, Mirror, Subject};
 use self::http::Route;
 use self::mirror::Form;
-use super::headers::{Line, Mirrored, Status};
+use super::headers::{Headers, Mirrored, Status};
 use super::locate::envelope::{
     self, ARGUMENTS, ERROR, ID, JSONRPC, METHOD, PARAMS, RESULT, VERSION,
 };
@@ -33,11 +33,8 @@ pub struct Case<'c, 'a> {
     /// Whether all headers are to be made from the body, as a client needs them.
     pub is_for_client: bool,
 
-    /// The name of each header line.
-    pub names: &'c dyn Fn(usize) -> Option<&'a [u8]>,
-    pub headers: &'c Mirrored<'a>,
-    /// A line for each annotation of `tool`.
-    pub params: &'c [Line<'a>],
+    pub headers: &'c dyn Headers<'a>,
+    pub mirrored: &'c Mirrored<'a>,
 
     pub tool: Tool<'a>,
     pub error: Option<json::Error>,
@@ -58,14 +55,15 @@ struct Demands<'a> {
 impl<'a> Case<'_, 'a> {
     #[inline(never)]
     pub fn judge(&mut self) -> Result<Pass<'a>, Refusal<'a>> {
-        let mut pass = Pass::new(self.headers.has_upgrade);
+        let mut pass = Pass::new(self.mirrored.has_upgrade);
         match self.take_steps(&mut pass) {
             _ if self.found.ran_out => Err(self.explain(Fault::out_of_storage())),
             Err(fault) => Err(self.explain(fault)),
             Ok(()) => {
-                pass.values = self.found.freeze().0;
-                if self.is_for_client {
-                    pass.version = pass.values.text_of(VERSION);
+                let version = self.found.value(VERSION);
+                pass.text = self.found.freeze().0;
+                if self.is_for_client && version.kind.is_string() {
+                    pass.version = Some(version.span.of(pass.text));
                 }
                 Ok(pass)
             }
@@ -76,7 +74,7 @@ impl<'a> Case<'_, 'a> {
     fn take_steps(&mut self, pass: &mut Pass<'a>) -> Result<(), Fault> {
         let mut is_notification = false;
         if let Route::WithoutBody(era) = self.route {
-            pass.lose_unverified(era, self.names);
+            pass.lose_unverified(era, &mut self.names());
         } else {
             self.error.map_or(Ok(()), Err)?;
             let demands = self.demands();
@@ -96,13 +94,13 @@ impl<'a> Case<'_, 'a> {
     fn demands(&self) -> Demands<'a> {
         let (settings, found) = (&self.rules.settings, &*self.found);
         let method = self.string(METHOD);
-        let mut era = self.headers.era;
+        let mut era = self.mirrored.era;
         if self.is_for_client && found.has(VERSION) {
             era = settings.versions.era(self.string(VERSION));
         }
         // Clients offer their newest version in the handshake, and legacy servers negotiate it down.
         if !found.has(VERSION) && method == b"initialize" && settings.derive != Derive::Off {
-            era = if is_date(self.headers.version.value) { Some(Era::Legacy) } else { era };
+            era = if is_date(self.mirrored.version.value) { Some(Era::Legacy) } else { era };
         }
         let is_legacy = era == Some(Era::Legacy) && settings.derive != Derive::Off;
         let named = settings.named_methods.find(method).filter(|row| is_legacy || !row.legacy_only);
@@ -160,7 +158,7 @@ impl<'a> Case<'_, 'a> {
         let about_key =
             |detail| Fault::new(Reason::InvalidBodyVersion, detail).about(Subject::Key(VERSION));
 
-        let (line, in_body) = (self.headers.version, self.found.has(VERSION));
+        let (line, in_body) = (self.mirrored.version, self.found.has(VERSION));
         if self.found.kind(VERSION).is_string() {
             self.agree(Mirror::Version, VERSION, Form::Literal, self.is_for_client, pass)?;
         } else {
@@ -171,7 +169,7 @@ impl<'a> Case<'_, 'a> {
         }
         (pass.era, pass.version) =
             (demands.era, (line.status == Status::Sent).then_some(line.value));
-        pass.edits |= u64::from(self.headers.is_version_restated) * Mirror::Version.edit();
+        pass.edits |= u64::from(self.mirrored.is_version_restated) * Mirror::Version.edit();
 
         match demands.era {
             Some(Era::Legacy) if self.rules.settings.derive != Derive::Off => Ok(()),
@@ -265,13 +263,13 @@ impl<'a> Case<'_, 'a> {
             let mut keys = ARGUMENTS..=ARGUMENTS + tool.arguments().slots();
             self.deciding_keys(&mut keys, KeyFlaw::Escaped)?;
         }
-        pass.tool = Some(tool);
+        let list = self.found.keep(Pass::list_len(tool.param_count()));
+        (pass.tool, pass.params) = (Some(tool), list);
         for (index, param) in tool.params().enumerate() {
             let (mirror, form) = (Mirror::Param(index as u8), Form::Encodable(param.types));
             let derives = derives || param.is_derived;
-            if let Some(spelling) = self.agree(mirror, param.slot, form, derives, pass)? {
-                self.found.replace(param.slot, spelling);
-            }
+            let spelling = self.agree(mirror, param.slot, form, derives, pass)?;
+            Pass::write_item(self.found.text_mut(list), index, spelling);
         }
         Ok(())
     }
@@ -289,6 +287,10 @@ impl<'a> Case<'_, 'a> {
             }
         }
         Ok(())
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'a [u8]> {
+        (0..).map_while(|index| self.headers.name(index))
     }
 
     /// The text of a string that is valid Unicode, or else nothing.

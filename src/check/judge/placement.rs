@@ -22,8 +22,9 @@ impl<'a> Case<'_, 'a> {
                 return Err(Fault::new(Reason::HeaderUnverifiable, detail).about(subject));
             }
         }
-        for (index, name) in (0..).map_while(self.names).enumerate() {
-            let mut verified = Pass { values: self.found.values(), ..*pass }.verified_bytes();
+        let text = self.found.kept();
+        for (index, name) in self.names().enumerate() {
+            let mut verified = Pass { text, ..*pass }.verified_bytes();
             if mirrors_the_body(name)
                 && !verified.any(|(known, _)| known.eq_ignore_ascii_case(name))
             {

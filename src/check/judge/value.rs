@@ -5,7 +5,6 @@ use super::{Case, integer};
 use crate::catalog::{ParamType, ParamTypes};
 use crate::check::locate::envelope::ARGUMENTS;
 use crate::json::{Kind, Slot, Span};
-use crate::limits::MAX_VALUE_LEN;
 use crate::verdict::Reason;
 
 /// Why no header can carry a value.
@@ -37,7 +36,7 @@ impl Case<'_, '_> {
             Kind::Absent => return self.check_parents(slot).map(|()| None),
             Kind::Null => return Ok(None),
             Kind::Object | Kind::Array => return Err(Unfit::Container),
-            _ if value.len > MAX_VALUE_LEN => return Err(Unfit::TooLong),
+            Kind::Overlong => return Err(Unfit::TooLong),
             Kind::Broken => return Err(Unfit::LoneSurrogate),
             Kind::Plain | Kind::String => ParamType::String,
             Kind::Number => ParamType::Integer,

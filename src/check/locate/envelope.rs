@@ -46,7 +46,7 @@ pub struct Envelope {
 impl Envelope {
     pub fn new(methods: &NamedMethods) -> Self {
         let keys = FIXED.into_iter().chain(methods.fields().map(|field| (PARAMS, field)));
-        let count = FIXED.len() + methods.fields().count() + 1;
+        let count = FIXED.len() + methods.field_count() + 1;
         let mut envelope = Self { tree: [0; _], keys: count as u8 };
         let built = KeyTreeBuilder::new(TOP, count, &mut envelope.tree).and_then(|mut tree| {
             for (parent, name) in keys {

@@ -5,11 +5,10 @@
 pub mod envelope;
 
 use self::envelope::{ARGUMENTS, ID, METHOD, TOOL_NAME};
-use super::headers::{Line, Status};
-use super::rules::Rules;
 use crate::catalog::{Catalog, Tool};
 use crate::header::trim;
 use crate::json::{self, Found, Kind, LOOK_ALIKE_FACTOR, Limits, Reader};
+use crate::limits::MAX_VALUE_LEN;
 use crate::settings::MAX_NAME_LEN;
 use crate::spelling;
 
@@ -20,44 +19,21 @@ pub struct Locator<'a> {
     tool: Option<Tool<'a>>,
 }
 
-/// How a reading of the body ended.
-pub enum Ending<'a> {
-    /// All has been located, for a call of this tool.
-    Located(Tool<'a>),
-    /// The arguments came before the name of their tool, and so went by unwatched.
-    MissedArguments(Tool<'a>),
-}
-
-/// What the reader must keep, if no value matters beyond `value_len` bytes.
-#[inline]
-pub fn limits(catalog: &Catalog<'_>, value_len: usize) -> Limits {
-    let census = catalog.census();
-    let key_len = LOOK_ALIKE_FACTOR * census.longest_key.max(MAX_NAME_LEN);
-    Limits { grafted_keys: census.most_keys, key_len, value_len, verbatim: ID }
+/// What the reader must look at.
+pub fn limits(catalog: &Catalog<'_>) -> Limits {
+    let key_len = LOOK_ALIKE_FACTOR * catalog.census().longest_key.max(MAX_NAME_LEN);
+    Limits { key_len, string_len: MAX_VALUE_LEN, verbatim: ID }
 }
 
 impl<'a> Locator<'a> {
-    /// Returns `None` if the storage is too small for any body.
     #[inline(always)]
-    pub fn new(
-        rules: &'a Rules<'a>,
-        name: Line<'_>,
-        value_len: usize,
-        storage: &'a mut [u8],
-    ) -> Option<Self> {
-        let Rules { settings, catalog, envelope } = rules;
-        let reader =
-            Reader::new(envelope.tree(), limits(catalog, value_len), settings.backend, storage)?;
-        let mut locator = Self { reader, catalog, tool: None };
-        if name.status == Status::Sent {
-            locator.expect(name.value);
-        }
-        Some(locator)
+    pub fn new(reader: Reader<'a>, catalog: &'a Catalog<'a>) -> Self {
+        Self { reader, catalog, tool: None }
     }
 
     /// Takes the tool from `Mcp-Name`. The judge will refuse a body that names another.
     #[inline(never)]
-    fn expect(&mut self, name: &[u8]) {
+    pub fn expect(&mut self, name: &[u8]) {
         let (sent, (_, free)) = (trim(name), self.reader.found.split());
         let text =
             if spelling::looks_encoded(sent) { spelling::decode(sent, free) } else { Some(sent) };
@@ -66,7 +42,7 @@ impl<'a> Locator<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch(&mut self, tool: Tool<'a>) {
         self.reader.graft(tool.arguments());
         self.tool = Some(tool);
@@ -81,25 +57,40 @@ impl<'a> Locator<'a> {
         });
     }
 
+    /// Ends the body, and chooses the tool if that is still open.
+    ///
+    /// Returns whether the arguments came before the name of their tool, and so went by unwatched.
     #[inline]
-    pub fn finish(&mut self) -> Result<Ending<'a>, json::Error> {
-        self.reader.finish()?;
-        if let Some(tool) = self.tool {
-            return Ok(Ending::Located(tool));
-        }
+    pub fn finish(&mut self) -> bool {
+        self.reader.finish();
+        self.tool.is_none() && self.reader.found.has(TOOL_NAME) && self.choose_late()
+    }
+
+    #[inline(never)]
+    fn choose_late(&mut self) -> bool {
         let found = &self.reader.found;
-        let tool = tool_in_body(self.catalog, found).unwrap_or(Tool::UNKNOWN);
+        let Some(tool) = tool_in_body(self.catalog, found) else { return false };
         let is_call = found.text(found.value(METHOD).span) == b"tools/call";
         let has_missed = is_call && tool.param_count() > 0 && found.kind(ARGUMENTS) == Kind::Object;
         self.watch(tool);
-        Ok(if has_missed { Ending::MissedArguments(tool) } else { Ending::Located(tool) })
+        has_missed && self.reader.error().is_none()
     }
 
     /// Makes ready for a second reading, in which the tool is known from the start.
     #[cold]
-    pub fn restart(&mut self, tool: Tool<'a>) {
+    pub fn restart(&mut self) {
         self.reader.restart();
-        self.watch(tool);
+        self.watch(self.tool());
+    }
+
+    #[inline]
+    pub fn tool(&self) -> Tool<'a> {
+        self.tool.unwrap_or(Tool::UNKNOWN)
+    }
+
+    #[inline]
+    pub fn error(&self) -> Option<json::Error> {
+        self.reader.error()
     }
 
     /// Whether the body names the tool whose arguments were watched.
@@ -113,7 +104,7 @@ impl<'a> Locator<'a> {
     }
 }
 
-#[inline]
+#[inline(never)]
 fn tool_in_body<'a>(catalog: &'a Catalog<'a>, found: &Found<'_>) -> Option<Tool<'a>> {
     let name = found.value(TOOL_NAME);
     name.kind.is_string().then(|| catalog.tool(found.text(name.span)))

@@ -3,18 +3,29 @@
 use fearless_simd::{prelude::*, u8x32};
 
 use crate::json::found::Kind;
-use crate::json::window::Window;
+use crate::json::window::{Ahead, REACH, Window};
+use crate::words::rarely;
 
-/// The offset of the closing quote, if the string from `start` on is plain.
+/// The offset in the window of the closing quote, if the string at `offset` in `text` is plain.
 #[inline(always)]
-pub fn plain_string(window: Window<'_>, start: usize) -> Option<usize> {
-    let stop = window.next_stop(start);
-    (window.byte(stop) == b'"').then_some(stop)
+pub fn plain_string(window: Window<'_>, text: Ahead<'_>, offset: usize) -> Option<usize> {
+    let stop = text.stop_after(offset);
+    if stop < 64 && text.bytes[stop] == b'"' {
+        return Some(text.at + stop);
+    }
+    rarely();
+    let mut text = window.ahead(text.at + offset + 1)?;
+    while text.stops == 0 {
+        text = window.ahead(text.at + REACH)?;
+    }
+    let stop = text.stops.trailing_zeros() as usize;
+    (text.bytes[stop] == b'"').then_some(text.at + stop)
 }
 
-/// The kind and the length of the scalar that `text` starts with.
+/// The kind and the length of the scalar at `offset` in `text`.
 #[inline(always)]
-pub fn scalar<S: Simd>(simd: S, text: &[u8; 64]) -> Option<(Kind, usize)> {
+pub fn scalar<S: Simd>(simd: S, text: Ahead<'_>, offset: usize) -> Option<(Kind, usize)> {
+    let text: &[u8; 64] = text.bytes.get(offset..)?.first_chunk()?;
     if text[0] <= b'9' {
         number_len(simd, text).map(|len| (Kind::Number, len))
     } else if text.starts_with(b"null") {

@@ -20,7 +20,9 @@ use fearless_simd::prelude::*;
 
 use super::Block;
 use super::mask::{Mask, MaskOps};
-use crate::json::position::{ARRAY, Position, Stack, UNWATCHED_OBJECT};
+use crate::json::memory::Stack;
+use crate::json::place::Place;
+use crate::json::position::Position;
 
 /// The innermost brackets that are open, the last in the lowest bits.
 #[derive(Clone, Copy)]
@@ -34,7 +36,8 @@ impl Brackets {
         let mut brackets = 0;
         for index in 0..Self::MOST / 2 {
             if position.is_unwatched() {
-                brackets |= if position.level == ARRAY { 0b10 } else { 0b11 } << (2 * index);
+                brackets |=
+                    if position.inside == Place::ARRAY { 0b10 } else { 0b11 } << (2 * index);
                 position.close(stack);
             } else {
                 break;
@@ -47,7 +50,7 @@ impl Brackets {
     pub fn give_back(self, position: &mut Position, stack: &mut Stack) {
         for index in (0..(u64::BITS - self.0.leading_zeros()) / 2).rev() {
             let is_object = self.0 >> (2 * index) & 1 == 1;
-            position.open(stack, if is_object { UNWATCHED_OBJECT } else { ARRAY });
+            position.open(stack, if is_object { Place::UNWATCHED } else { Place::ARRAY });
         }
     }
 

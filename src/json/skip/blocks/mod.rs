@@ -21,8 +21,9 @@ use self::mask::{Mask, MaskOps, before};
 use self::planes::Planes;
 use super::escapes::Escapes;
 use super::utf8::{self, LOOKBEHIND};
-use crate::backend::{Backend, Kernel};
-use crate::json::position::{PATIENCE, Position, Stack};
+use crate::backend::{Accelerator, Backend, Kernel};
+use crate::json::memory::Stack;
+use crate::json::position::{PATIENCE, Position};
 use crate::limits::MAX_DEPTH;
 
 const BLOCK_LEN: usize = 256;
@@ -40,14 +41,17 @@ pub fn blocks(
     position: &mut Position,
     stack: &mut Stack,
 ) -> usize {
-    if position.depth + Brackets::MOST > MAX_DEPTH || piece_at(chunk, start).is_none() {
+    if !backend.uses(Accelerator::Blocks)
+        || position.depth + Brackets::MOST > MAX_DEPTH
+        || piece_at(chunk, start).is_none()
+    {
         return start;
     }
     let mut open = Brackets::take(position, stack);
     let end = backend.run_on_vectors(SkipBlocks { chunk, start, open: &mut open }).unwrap_or(start);
     open.give_back(position, stack);
     // Whatever stopped the blocks, such as a long string, need not be the end of the value.
-    position.patience = if end - start >= BLOCK_LEN { 2 } else { 2 * PATIENCE };
+    position.patience = if end - start >= BLOCK_LEN { 3 } else { 2 * PATIENCE };
     end
 }
 
