@@ -85,3 +85,12 @@ pub fn is_printable(text: &[u8]) -> bool {
         |word: u64, _| (word | !at_least(word, b' ') | at_least(word, 0x7f)) & (ONES << 7);
     scan(text, text, unprintable) == 0
 }
+
+/// How many bytes at the start of a word are ASCII that needs no escape in a JSON string.
+#[inline]
+pub fn plain_len(word: [u8; 8]) -> usize {
+    let word = u64::from_le_bytes(word);
+    let is_not = |byte: u8| at_least(word ^ (ONES * u64::from(byte)), 1);
+    let plain = !word & at_least(word, b' ') & is_not(b'"') & is_not(b'\\');
+    (!plain & (ONES << 7)).trailing_zeros() as usize / 8
+}

@@ -150,7 +150,7 @@ pub(super) fn params<'a>(
     (0..pass.tool.map_or(0, Tool::param_count)).filter_map(move |index| {
         let param = pass.tool?.param(index)?;
         let name = Some(ParamName::of_header(param.header)).filter(|&name| is_wanted(name))?;
-        let value = pass.values.text_of(param.slot)?;
+        let value = pass.param(index)?;
         owns_variable(param.header, declared().map(|other| other.header)).then_some((name, value))
     })
 }

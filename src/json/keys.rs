@@ -126,11 +126,14 @@ impl<'a> KeyTree<'a> {
         let mut has_rival = false;
         loop {
             if parent(key) == object {
-                let equal = text.simd_eq(u8x64::load_array_ref(text.simd, key)).to_bitmask();
-                if equal.trailing_ones() as usize > len {
+                let copy = u8x64::load_array_ref(text.simd, key);
+                if text.simd_eq(copy).to_bitmask().trailing_ones() as usize > len {
                     return Guess::Exact(place(key));
                 }
-                has_rival |= FOLDED_LEN.get(key) == len;
+                rarely();
+                let alike =
+                    (text | 0x20).simd_eq(copy | 0x20).to_bitmask().trailing_ones() as usize;
+                has_rival |= FOLDED_LEN.get(key) == len && (alike > len || key[0] == 0);
             }
             rarely();
             match self.keys.get(NEXT.get(key)) {

@@ -49,13 +49,14 @@ mod fold;
 mod found;
 mod keys;
 mod memory;
+mod number;
 mod place;
 mod position;
 mod reader;
-mod scalar;
 mod skip;
 mod string;
 mod structure;
+mod token;
 mod window;
 
 pub use fold::{LOOK_ALIKE_FACTOR, fold};
@@ -79,6 +80,12 @@ pub enum ErrorKind {
     Syntax,
     TooDeep,
     CutShort,
+}
+
+impl Error {
+    fn moved_by(self, distance: u64) -> Self {
+        Self { offset: self.offset + distance, ..self }
+    }
 }
 
 impl ErrorKind {

@@ -6,7 +6,7 @@ use super::place::Place;
 use crate::limits::MAX_DEPTH;
 
 /// The commas to read in a value that is not watched, before blocks are worth a try.
-pub const PATIENCE: u8 = 7;
+pub const PATIENCE: u8 = 5;
 
 /// What must come next, after any white space.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Takes a text chunk by chunk. It runs the [loop](super::structure) over the window, and deals
 //! with whatever makes that stop.
 
+use arrayvec::ArrayVec;
 use fearless_simd::Simd;
 
 use super::draft::Draft;
@@ -10,9 +11,8 @@ use super::keys::{KeyTree, Match};
 use super::memory::{FIXED_LEN, WINDOW_LEN};
 use super::place::Place;
 use super::position::{Next, PATIENCE, Position};
-use super::scalar::Scalar;
-use super::string::{Character, Step};
 use super::structure::{Structure, Stuck, Trees};
+use super::token::{Output, Token};
 use super::window::{self, Window};
 use super::{Error, ErrorKind, skip};
 use crate::backend::{Accelerator, Backend, Kernel, run_portably};
@@ -41,7 +41,7 @@ pub struct Reader<'a> {
     pub found: Found<'a>,
     trees: Trees<'a>,
     position: Position,
-    token: Token,
+    token: Option<Token>,
     draft: Draft,
     /// The offset in the window before which values may lie.
     window_used: usize,
@@ -50,17 +50,6 @@ pub struct Reader<'a> {
     error: Option<Error>,
     limits: &'a Limits,
     backend: Backend,
-}
-
-/// What is being read a byte at a time.
-#[derive(Clone, Copy)]
-enum Token {
-    None,
-    /// A key or a value, as the position tells.
-    String(Character),
-    Scalar(Scalar),
-    /// With the bytes that it still lacks.
-    ByteOrderMark(&'static [u8]),
 }
 
 /// The part of a chunk that is in the window.
@@ -85,7 +74,7 @@ impl<'a> Reader<'a> {
             found: Found::new(memory)?,
             trees: Trees { first: tree, grafted: KeyTree::EMPTY, graft: None },
             position: Position::START,
-            token: Token::None,
+            token: None,
             draft: Draft::default(),
             window_used: 0,
             offset: 0,
@@ -98,7 +87,7 @@ impl<'a> Reader<'a> {
     /// Makes ready to read a text from its start, with no tree under [`GRAFT`].
     pub fn restart(&mut self) {
         self.found.clear();
-        (self.position, self.token, self.trees.graft) = (Position::START, Token::None, None);
+        (self.position, self.token, self.trees.graft) = (Position::START, None, None);
         (self.window_used, self.offset, self.error) = (0, 0, None);
     }
 
@@ -119,7 +108,7 @@ impl<'a> Reader<'a> {
         if self.error.is_none()
             && let Err(error) = self.read(chunk, at_graft)
         {
-            self.error = Some(Error { offset: self.offset + error.offset, ..error });
+            self.error = Some(error.moved_by(self.offset));
         }
         self.offset += chunk.len() as u64;
     }
@@ -127,8 +116,8 @@ impl<'a> Reader<'a> {
     /// Ends the text.
     #[inline]
     pub fn finish(&mut self) {
-        if let Token::Scalar(scalar) = self.token {
-            self.end_scalar(scalar);
+        if let Some(kind) = self.token.as_ref().and_then(Token::kind_at_end) {
+            self.end_value(kind);
         }
         if !self.position.is_at_end() {
             self.error.get_or_insert(Error { kind: ErrorKind::CutShort, offset: self.offset });
@@ -145,20 +134,17 @@ impl<'a> Reader<'a> {
     fn read(&mut self, chunk: &[u8], mut at_graft: impl FnMut(&mut Self)) -> Result<(), Error> {
         let (mut at, mut view) = (0, View::default());
         while at < chunk.len() {
-            match self.token {
-                Token::None => {}
-                Token::String(character) => at = self.read_string(character, chunk, at)?,
-                Token::Scalar(scalar) => at = self.read_scalar(scalar, chunk, at)?,
-                Token::ByteOrderMark(lacking) => at = self.read_mark(lacking, chunk, at)?,
-            }
-            if at == chunk.len() {
-                break;
+            if self.token.is_some() {
+                at = self.read_token(chunk, at)?;
+                if at == chunk.len() {
+                    break;
+                }
             }
             at = self.read_structure(chunk, at, &mut view);
             let Some(&byte) = chunk.get(at) else { break };
             match (self.position.next, byte) {
                 (Next::Key | Next::Value, b'"') => {
-                    self.start_string();
+                    self.begin(Token::String(ArrayVec::new()));
                     at += 1;
                 }
                 (Next::Separator, b',') if self.position.depth > 0 => {
@@ -168,11 +154,9 @@ impl<'a> Reader<'a> {
                 (Next::Value, b'{') if self.awaits_graft() => at_graft(self),
                 (Next::Value, b'{' | b'[') => return Err(ErrorKind::TooDeep.at(at)),
                 (Next::Value, 0xef) if self.offset == 0 && at == 0 => {
-                    self.token = Token::ByteOrderMark(BYTE_ORDER_MARK);
+                    self.token = Some(Token::Word(Kind::Absent, BYTE_ORDER_MARK));
                 }
-                (Next::Value, _) => {
-                    (self.token, self.draft) = (Token::Scalar(Scalar::Start), self.value_draft());
-                }
+                (Next::Value, _) => self.begin(Token::scalar(byte)),
                 _ => return Err(ErrorKind::Syntax.at(at)),
             }
         }
@@ -194,116 +178,59 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[cold]
-    fn read_mark(
-        &mut self,
-        lacking: &'static [u8],
-        chunk: &[u8],
-        at: usize,
-    ) -> Result<usize, Error> {
-        let mut rest = lacking;
-        for (at, byte) in chunk.iter().enumerate().skip(at).take(lacking.len()) {
-            rest = rest.strip_prefix(&[*byte]).ok_or(ErrorKind::Syntax.at(at))?;
-        }
-        self.token = if rest.is_empty() { Token::None } else { Token::ByteOrderMark(rest) };
-        Ok(at + lacking.len() - rest.len())
+    fn begin(&mut self, token: Token) {
+        let Position { next, inside, value, .. } = self.position;
+        let horizon = match next {
+            Next::Key if inside.has_watched_keys() => self.limits.key_len + 1,
+            Next::Value if value.slot() != UNWATCHED => self.limits.string_len + 1,
+            _ => 0,
+        };
+        (self.token, self.draft) = (Some(token), Draft::up_to(horizon));
     }
 
+    /// Reads to the end of the token or of the chunk, and returns the offset after that.
     #[inline(never)]
-    fn read_scalar(&mut self, mut scalar: Scalar, chunk: &[u8], at: usize) -> Result<usize, Error> {
-        let (mut draft, (_, space)) = (self.draft, self.found.split());
-        let mut end = at;
-        while let Some((&byte, further)) =
-            chunk.get(end).and_then(|byte| Some((byte, scalar.step(*byte)?)))
-        {
-            if draft.wants_more() {
-                draft.push(byte, space);
-            }
-            (scalar, end) = (further, end + 1);
-        }
-        (self.token, self.draft) = (Token::Scalar(scalar), draft);
-        if end < chunk.len() {
-            self.end_scalar(scalar).ok_or(ErrorKind::Syntax.at(end))?;
+    fn read_token(&mut self, chunk: &[u8], at: usize) -> Result<usize, Error> {
+        let Some(token) = &mut self.token else { return Ok(at) };
+        let is_key = self.position.next == Next::Key;
+        let is_verbatim = !is_key && self.position.value.slot() == self.limits.verbatim;
+        // A kept value stands between quotes.
+        let space = self.found.split().1.get_mut(1..).unwrap_or_default();
+        let output = Output { draft: &mut self.draft, space, is_verbatim };
+        let Some((end, kind)) = token.read(self.backend, chunk, at, output)? else {
+            return Ok(chunk.len());
+        };
+        self.token = None;
+        if is_key {
+            self.end_key()
+        } else {
+            self.end_value(kind)
         }
         Ok(end)
     }
 
-    fn end_scalar(&mut self, scalar: Scalar) -> Option<()> {
-        scalar.kind().map(|kind| self.end_value(kind))
-    }
-
-    fn start_string(&mut self) {
-        self.token = Token::String(Character::Start);
-        self.draft = match self.position.next {
-            Next::Key if !self.position.inside.has_watched_keys() => Draft::default(),
-            Next::Key => Draft::up_to(self.limits.key_len + 1),
-            _ => self.value_draft(),
-        };
-    }
-
-    fn value_draft(&self) -> Draft {
-        let is_watched = self.position.value.slot() != UNWATCHED;
-        Draft::up_to(if is_watched { self.limits.string_len + 1 } else { 0 })
-    }
-
-    /// Reads to the end of the string or of the chunk, and returns the offset after that.
-    #[inline(never)]
-    fn read_string(
-        &mut self,
-        mut character: Character,
-        chunk: &[u8],
-        mut at: usize,
-    ) -> Result<usize, Error> {
-        let is_key = self.position.next == Next::Key;
-        let is_verbatim = !is_key && self.position.value.slot() == self.limits.verbatim;
-        let (mut draft, (_, free)) = (self.draft, self.found.split());
-        // The first byte is for the opening quote.
-        let space = free.get_mut(1..).unwrap_or_default();
-        let is_closed = loop {
-            if !draft.wants_more() && character == Character::Start {
-                at = skip::text(self.backend, chunk, at);
-            }
-            let Some(&byte) = chunk.get(at) else { break false };
-            let step = character.step(byte).map_err(|kind| kind.at(at))?;
-            at += 1;
-            match step {
-                Step::ClosingQuote => break true,
-                _ if !draft.wants_more() => {}
-                _ if is_verbatim => draft.push(byte, space),
-                Step::Byte(byte) => draft.push(byte, space),
-                Step::Escape(unit) => draft.push_escape(unit, space),
-                Step::Nothing => {}
-            }
-        };
-        (self.token, self.draft) = (Token::String(character), draft);
-        match (is_closed, is_key) {
-            (false, _) => {}
-            (true, true) => self.end_key(),
-            (true, false) if !draft.wants_more() => self.end_value(Kind::Overlong),
-            (true, false) if draft.has_lone_surrogate() => self.end_value(Kind::Broken),
-            (true, false) => self.end_value(Kind::String),
-        }
-        Ok(at)
-    }
-
     fn end_value(&mut self, kind: Kind) {
-        (self.token, self.position.next) = (Token::None, Next::Separator);
+        let kind = match kind {
+            Kind::Absent => return,
+            Kind::String if !self.draft.wants_more() => Kind::Overlong,
+            Kind::String if self.draft.has_lone_surrogate() => Kind::Broken,
+            other => other,
+        };
+        self.position.next = Next::Separator;
         let slot = self.position.value.slot();
         if slot == UNWATCHED {
             return;
         }
-        let quote = usize::from(kind.is_string());
         let len = self.draft.len.min(self.found.value_limit);
-        let token = self.found.keep(len + 2 * quote);
-        if let (1, Some([first, .., last])) = (quote, self.found.text_mut(token)) {
+        let quoted = self.found.keep(len + 2);
+        if let Some([first, .., last]) = self.found.text_mut(quoted) {
             (*first, *last) = (b'"', b'"');
         }
-        self.found.note(slot, kind, Span::new(token.start as usize + quote, len));
+        self.found.note(slot, kind, Span::new(quoted.start as usize + 1, len));
     }
 
     fn end_key(&mut self) {
-        (self.token, self.position.next) = (Token::None, Next::Colon);
-        self.position.value = Place::UNWATCHED;
+        (self.position.next, self.position.value) = (Next::Colon, Place::UNWATCHED);
         if !self.position.inside.has_watched_keys() {
             return;
         }

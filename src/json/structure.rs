@@ -195,11 +195,13 @@ impl<'s, const FAST: bool> Structure<'s, '_, FAST> {
         while window.byte(at) != b',' {
             if window.byte(at) == self.inside.closer() {
                 (at, self.inside) = (at + 1, self.position.close(self.stack));
-            } else if window.after_spaces(at) > at {
-                rarely();
-                at = window.after_spaces(at);
             } else {
-                return stuck(at, Next::Separator);
+                rarely();
+                let before = at;
+                at = window.after_spaces(at);
+                if at == before {
+                    return stuck(at, Next::Separator);
+                }
             }
         }
         self.position.patience = self.position.patience.wrapping_sub(1);

@@ -1,10 +1,9 @@
 //! A copy of part of the text, with a NUL after it and a bit for each byte that stops a plain
 //! string.
 
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::{mask8x64, prelude::*, u8x64};
 
 use super::memory::{PADDING, STOPS, WINDOW_LEN, WindowMemory};
-use super::skip::stops;
 
 /// The most bytes that one look at the stops covers.
 pub const REACH: usize = 56;
@@ -33,6 +32,13 @@ pub fn fill<S: Simd>(simd: S, memory: &mut WindowMemory, mut start: usize, text:
     };
     write(memory, STOPS + start / 8, (tail_stops | u64::MAX << (tail.len() % 64)).to_le_bytes());
     write(memory, STOPS + start / 8 + 8, [u8::MAX; 8]);
+}
+
+/// The bytes that a plain string cannot hold: quotes, backslashes, and all but printable ASCII.
+#[inline(always)]
+fn stops<S: Simd>(bytes: u8x64<S>) -> mask8x64<S> {
+    // Flipping bit 1 moves the quote to just above the controls. Beyond ASCII is negative.
+    (bytes ^ 2).cast_signed().simd_lt(0x21) | bytes.simd_eq(b'\\') | bytes.simd_eq(0x7f)
 }
 
 #[inline(always)]

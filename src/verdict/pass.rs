@@ -190,12 +190,16 @@ impl<'a> Pass<'a> {
             0 => (VERSION.as_bytes(), self.version?),
             1 => (METHOD.as_bytes(), self.bytes(self.method)?),
             2 => (NAME.as_bytes(), self.bytes(self.name)?),
-            _ => {
-                let item = self.params.of(self.text).as_chunks::<8>().0.get(index - 3)?;
-                let value = Span::new(START.get(item), LEN.get(item)).of(self.text);
-                Some((self.tool?.param(index - 3)?.header, value)).filter(|_| !value.is_empty())?
-            }
+            _ => (self.tool?.param(index - 3)?.header, self.param(index - 3)?),
         })
+    }
+
+    /// The value of the tool's param with this index.
+    #[inline]
+    pub(crate) fn param(&self, index: usize) -> Option<&'a [u8]> {
+        let item = self.params.of(self.text).as_chunks::<8>().0.get(index)?;
+        Some(Span::new(START.get(item), LEN.get(item)).of(self.text))
+            .filter(|value| !value.is_empty())
     }
 }
 

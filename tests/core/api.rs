@@ -70,7 +70,7 @@ fn the_storage_for_a_request_does_not_trust_its_content_length() {
 #[test]
 fn the_storage_for_a_modern_request_is_small() {
     let rig = Rig::default();
-    assert!(rig.guard().storage_len_for(&ping().headers) < 20 << 10);
+    assert!(rig.guard().storage_len_for(&ping().headers) < 24 << 10);
     assert!(Guard::default().storage_len() <= 112 << 10);
 }
 

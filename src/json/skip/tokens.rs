@@ -4,7 +4,7 @@ use fearless_simd::{prelude::*, u8x32};
 
 use crate::json::found::Kind;
 use crate::json::window::{Ahead, REACH, Window};
-use crate::words::rarely;
+use crate::words::{self, rarely};
 
 /// The offset in the window of the closing quote, if the string at `offset` in `text` is plain.
 #[inline(always)]
@@ -20,6 +20,12 @@ pub fn plain_string(window: Window<'_>, text: Ahead<'_>, offset: usize) -> Optio
     }
     let stop = text.stops.trailing_zeros() as usize;
     (text.bytes[stop] == b'"').then_some(text.at + stop)
+}
+
+/// How many of the first eight bytes are plain, up to the first that is not.
+#[inline]
+pub fn plain_len(text: &[u8]) -> usize {
+    text.first_chunk().map_or(0, |&word| words::plain_len(word))
 }
 
 /// The kind and the length of the scalar at `offset` in `text`.

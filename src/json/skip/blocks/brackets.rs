@@ -60,21 +60,20 @@ impl Brackets {
     /// Fails with the offset of a bracket that closes the last level or opens one too many.
     #[inline(always)]
     pub fn follow<S: Simd>(&mut self, block: &Block, brackets: Mask<S>) -> Result<Mask<S>, u8> {
-        let mut open = self.0;
-        let mut into_object = [open & 1, 0, 0, 0];
-        for (word, (mut rest, bytes)) in
-            brackets.to_array().into_iter().zip(block.as_chunks::<64>().0).enumerate()
-        {
+        let (mut open, mut into_object) = (self.0, [0; 4]);
+        for (word, mut rest) in brackets.to_array().into_iter().enumerate() {
+            let mut marks = if word == 0 { open & 1 } else { 0 };
             while rest != 0 {
-                let offset = rest.trailing_zeros();
-                let bracket = bytes[offset as usize % 64];
+                let offset = rest.trailing_zeros() as usize;
+                let bracket = block[64 * word + offset];
                 open = (open << 2 | u64::from(bracket >> 5)) >> (bracket & 4);
                 if !(1..1 << (2 * Self::MOST)).contains(&open) {
-                    return Err((64 * word as u32 + offset) as u8);
+                    return Err((64 * word + offset) as u8);
                 }
-                into_object[word] |= (open & 1) << offset;
+                marks |= (open & 1) << offset;
                 rest &= rest - 1;
             }
+            into_object[word] = marks;
         }
         self.0 = open;
         let into_object = Mask::load_array(brackets.simd, into_object);

@@ -28,6 +28,9 @@ use crate::limits::MAX_DEPTH;
 
 const BLOCK_LEN: usize = 256;
 
+/// With less than this left of a chunk, the reader is quicker.
+const SHORTEST_BLOCK: usize = 64;
+
 type Block = [u8; BLOCK_LEN];
 
 /// A block, and the bytes before it that the UTF-8 check needs.
@@ -41,23 +44,17 @@ pub fn blocks(
     position: &mut Position,
     stack: &mut Stack,
 ) -> usize {
-    if !backend.uses(Accelerator::Blocks)
-        || position.depth + Brackets::MOST > MAX_DEPTH
-        || piece_at(chunk, start).is_none()
-    {
+    let is_worthwhile =
+        chunk.len() - start >= SHORTEST_BLOCK && position.depth + Brackets::MOST <= MAX_DEPTH;
+    if !is_worthwhile || !backend.uses(Accelerator::Blocks) {
         return start;
     }
     let mut open = Brackets::take(position, stack);
     let end = backend.run_on_vectors(SkipBlocks { chunk, start, open: &mut open }).unwrap_or(start);
     open.give_back(position, stack);
-    // Whatever stopped the blocks, such as a long string, need not be the end of the value.
-    position.patience = if end - start >= BLOCK_LEN { 3 } else { 2 * PATIENCE };
+    // What stopped the blocks, such as a long string or the chunk's end, need not end the value.
+    position.patience = if end - start >= SHORTEST_BLOCK { 2 } else { 2 * PATIENCE };
     end
-}
-
-#[inline]
-fn piece_at(chunk: &[u8], comma: usize) -> Option<&Piece> {
-    chunk.get(comma.checked_sub(LOOKBEHIND)?..)?.first_chunk()
 }
 
 struct SkipBlocks<'s> {
@@ -71,17 +68,30 @@ impl Kernel for SkipBlocks<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> usize {
-        let mut comma = self.start;
-        while let Some(piece) = piece_at(self.chunk, comma)
-            && let Some(skipped) = skip_block(simd, piece, self.open)
-        {
+        let (chunk, mut comma, mut padded) = (self.chunk, self.start, None);
+        loop {
+            let in_place =
+                chunk.get(comma.wrapping_sub(LOOKBEHIND)..).and_then(<[u8]>::first_chunk);
+            let piece = match (in_place, chunk.get(comma..)) {
+                (Some(piece), _) => piece,
+                (None, Some(rest)) if rest.len() >= SHORTEST_BLOCK => pad(rest, &mut padded),
+                _ => return comma,
+            };
+            let Some(skipped) = skip_block(simd, piece, self.open) else { return comma };
             comma += usize::from(skipped.len);
             if skipped.is_last {
-                break;
+                return comma;
             }
         }
-        comma
     }
+}
+
+/// A piece for the ends of a chunk.
+#[inline(always)]
+fn pad<'p>(text: &[u8], space: &'p mut Option<Piece>) -> &'p Piece {
+    let (piece, text) = (space.insert([0; _]), text.get(..BLOCK_LEN).unwrap_or(text));
+    piece[LOOKBEHIND..][..text.len()].copy_from_slice(text);
+    piece
 }
 
 struct Skipped {
