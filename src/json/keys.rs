@@ -83,9 +83,9 @@ impl<'a> KeyTree<'a> {
     /// The parent and the name of each key that is only [allowed](KeyTreeBuilder::allow).
     #[cfg(feature = "std")]
     pub fn allowed(self) -> impl Iterator<Item = (Slot, &'a [u8])> {
-        let keys = self.keys.iter().filter(|key| SLOT.get(key) == UNWATCHED);
+        let keys = self.keys.iter().filter(|key| place(key).slot() == UNWATCHED);
         // Room that no key took is all zeros.
-        keys.map(move |key| (PARENT.get(key), self.name(key))).filter(|key| key.0 != UNWATCHED)
+        keys.map(move |key| (parent(key).slot(), self.name(key))).filter(|key| key.0 != UNWATCHED)
     }
 
     /// Looks up a member of `parent`, whose `name` is `None` if it can equal no key. ASCII letters
