@@ -95,12 +95,11 @@ static bool is_http1(lua_State *lua) {
 enum ending find_ending(lua_State *lua, const mhg_request *request, size_t body_len) {
     const mhg_header *length = find_header(request, TEXT("content-length"));
     uint64_t declared = length ? to_number(length->value) : 0;
-    if (!find_header(request, TEXT("transfer-encoding"))) {
-        /* wait-for-body does not wait for the end of an HTTP/2 stream that declares no content. */
-        if (is_http1(lua) || (length && declared == 0))
-            return body_len == declared ? FINISHED : UNFINISHED;
-    }
-    if (fetch_number(lua, HAS_END) != 1)
+    if (!find_header(request, TEXT("transfer-encoding")) && is_http1(lua))
+        return body_len == declared ? FINISHED : UNFINISHED;
+    /* wait-for-body does not wait for the end of an HTTP/2 stream that declares no content. */
+    bool is_empty = length && declared == 0;
+    if (!is_empty && fetch_number(lua, HAS_END) != 1)
         return UNFINISHED;
     return has_mcp_trailer(lua) ? FINISHED_WITH_MCP_TRAILER : FINISHED;
 }

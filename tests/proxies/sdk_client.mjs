@@ -1,34 +1,10 @@
 // Uses sdk_server.py through an official TypeScript client, and prints what came back as JSON.
 // Usage: node sdk_client.mjs URL modern|legacy|v1
 
+import { connect } from "./sdk_connect.mjs";
+
 const [url, flavour] = process.argv.slice(2);
-const info = { name: "test", version: "1" };
-
-async function version2() {
-  const { Client, StreamableHTTPClientTransport } = await import("@modelcontextprotocol/client");
-  const client = new Client(
-    info,
-    flavour === "modern" ? { versionNegotiation: { mode: "auto" } } : {},
-  );
-  return {
-    client,
-    transport: new StreamableHTTPClientTransport(new URL(url)),
-    callTool: (params, options) => client.callTool(params, options),
-  };
-}
-
-async function version1() {
-  const { Client } = await import("@modelcontextprotocol/sdk/client/index.js");
-  const http = await import("@modelcontextprotocol/sdk/client/streamableHttp.js");
-  const client = new Client(info);
-  return {
-    client,
-    transport: new http.StreamableHTTPClientTransport(new URL(url)),
-    callTool: (params, options) => client.callTool(params, undefined, options),
-  };
-}
-
-const { client, transport, callTool } = await (flavour === "v1" ? version1() : version2());
+const { client, transport, callTool } = await connect(url, flavour);
 const announcement = Promise.withResolvers();
 client.fallbackNotificationHandler = async ({ method }) => announcement.resolve(method);
 
@@ -37,8 +13,6 @@ async function call(name, args = {}, options = {}) {
   return result.content[0].text;
 }
 
-await client.connect(transport);
-await client.listTools();
 const seen = { progress: [] };
 seen.ping = await call("ping_host");
 seen.query = await call("run_query", { region: "süd", shard: 3 });

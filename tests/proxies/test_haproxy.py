@@ -1,6 +1,9 @@
 """What only HAProxy has, and the ways in which it could let a bad request through."""
 
+import json
 import os
+import re
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +11,9 @@ import pytest
 import wire
 from adapters.haproxy import LAST_RULE
 from harness import StartError, running, save, site_for
+from lax_server import lax_server
+from three_servers.proxy import running_example, token_of
+from three_servers.servers import Servers
 from wire import call, legacy_call, lie
 
 FRAMINGS = [wire.plain, wire.chunked, wire.http2]
@@ -85,6 +91,18 @@ def test_a_large_upload_is_refused_by_its_head_and_then_discarded(haproxy, reque
         assert ("allow" in reply.headers) == (status == 405)
         connection.sendall(request_.body + wire.head(lie()) + lie().body)
         assert wire.read_reply(connection).code == -32020
+
+
+def test_a_client_may_leave_while_its_upload_is_discarded(haproxy):
+    def descriptors():
+        return len(os.listdir(f"/proc/{haproxy.process.pid}/fd"))
+
+    before, request = descriptors(), call("deploy").padded(2_000_000)
+    for sent in (0, 1, 100_000):
+        with wire.connect(haproxy.site.port) as connection:
+            connection.sendall(wire.head(request) + request.body[:sent])
+            assert wire.read_reply(connection).status == 413
+    wire.eventually(lambda: descriptors() <= before)
 
 
 def test_an_http2_upload_is_refused_by_its_head(haproxy):
@@ -357,3 +375,42 @@ def test_a_bad_registration_is_explained(lax, arguments, complaint):
     lua = f'require("mcp_guard").register({arguments})'
     with pytest.raises(StartError, match=complaint), changed(lax, lua=lua):
         pass
+
+
+def test_a_routes_own_catalog_comes_before_routing_by_parameter(lax):
+    with running("haproxy", lax, recipe="route-by-param per-route") as proxy:
+        for region, port in zip(["us-west1", "eu-west1"], lax.ports, strict=True):
+            request = call("run_query", region=region).but(path="/billing")
+            assert proxy.send(request).received.port == port
+
+
+def test_another_method_can_be_limited_too(lax):
+    rule = 'http-request deny "${ERROR_429[*]}Slow down, please.${END_ERROR}"'
+    extra = {"replace": {LAST_RULE: f"{rule}\n{LAST_RULE}"}}
+    with running("haproxy", lax, recipe="deny", extra=extra) as proxy:
+        reply = proxy.send(call("greet", method="prompts/get"))
+    error = {"code": 429, "message": "Slow down, please."}
+    assert (reply.status, reply.received) == (429, None)
+    assert json.loads(reply.body) == {"jsonrpc": "2.0", "id": 7, "error": error}
+
+
+def test_the_site_counts_each_tool_under_a_bounded_label(shared_folder):
+    catalog = '[{"name": "add_note", "inputSchema": {}}, {"name": "search", "inputSchema": {}}]'
+    for name in ("tools.json", "archive.json"):
+        save(shared_folder / name, catalog)
+    admitting = {"replace_in_lua": {'"regions", {': '"regions", { unknown_tools = "pass",'}}
+    with lax_server() as lax:
+        servers = Servers(shared_folder, [*lax.ports, lax.ports[0]], received=lax.received)
+        with running_example("haproxy", servers, extra=admitting) as proxy:
+            for request in [
+                *map(call, ["add_note", "add_note", "search", "invented", "made_up"]),
+                call("add_note", method="prompts/get"),
+            ]:
+                assert proxy.send(request.with_header("Authorization", token_of("staff"))).received
+            assert proxy.logged('mcp.method.name=tools/call gen_ai.tool.name="_OTHER"')
+            with socket.socket(socket.AF_UNIX) as admin:
+                admin.connect(str(proxy.site.folder / "admin.sock"))
+                admin.sendall(b"show table gen_ai.tool.name\n")
+                table = admin.makefile().read()
+    counts = dict(re.findall(r"key=(\S+) .* http_req_cnt=(\d+)", table))
+    assert counts == {"add_note": "2", "search": "1", "_OTHER": "2"}

@@ -1,10 +1,11 @@
 """HAProxy, on its example configuration.
 
-`site.extra["replace"]` maps text of the configuration to what stands in for it, and
-`site.extra["lua"]` is added to the Lua file.
+`site.extra["replace"]` maps text of the configuration to what stands in for it.
+`site.extra["replace_in_lua"]` does so for the Lua file, to which `site.extra["lua"]` is added.
 """
 
 import json
+import re
 import signal
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from harness import ROOT, plug_in
 from wire import VARIABLES
 
 EXAMPLES = ROOT / "ffi/haproxy"
+FIRST_RULE = "    http-request return status 200 if { path /healthz }\n"
+FIRST_ROUTE = re.compile("    (use|default)_backend .*\n")
 LAST_RULE = "    default_backend mcp\n"
 ACTION = "    http-request lua.mcp_guard\n"
-HEAD_RULE = "use-service lua.mcp_guard_refusal if"
+HEAD_RULE = "    http-request use-service lua.mcp_guard_refusal if"
 AS_IN_EXAMPLE = {"body_limit": "1m"}
 
 
@@ -42,30 +45,56 @@ def with_test_routes(site, config):
 def with_recipe(site, config):
     """Puts each snippet where the docs say that it goes."""
     lua = site.localize((EXAMPLES / "example.lua").read_text())
-    for snippet in site.snippets("haproxy"):
+    recipes = ["answers", *site.recipe.split()]
+    for snippet in (snippet for name in recipes for snippet in site.snippets("haproxy", name)):
         if "require(" in snippet:
             lua = snippet
         elif snippet.startswith("backend"):
             config += snippet
-        elif "# Before the guard" in snippet:
-            config = config.replace(ACTION, snippet + ACTION)
+        elif "# In global" in snippet:
+            config = config.replace("\ndefaults\n", f"{snippet}\ndefaults\n")
+        elif "# Before every other rule" in snippet:
+            config = config.replace(FIRST_RULE, snippet + FIRST_RULE)
+        elif "# In place of" in snippet:
+            config = config[: config.index(HEAD_RULE)] + snippet + config.partition(ACTION)[2]
         else:
-            config = config.replace(LAST_RULE, snippet + LAST_RULE)
+            for line in snippet.splitlines(keepends=True):
+                place = LAST_RULE if "use_backend" in line else FIRST_ROUTE.search(config)[0]
+                config = config.replace(place, line + place)
     return config, lua
 
 
 def command(site):
     config = site.localize((EXAMPLES / "example.cfg").read_text())
-    config, lua = (with_recipe if site.recipe else with_test_routes)(site, config)
+    return command_for(site, *(with_recipe if site.recipe else with_test_routes)(site, config))
+
+
+def site_command(site):
+    config, lua = (
+        site.localize((ROOT / "examples" / name).read_text())
+        for name in ("haproxy.cfg", "haproxy.lua")
+    )
+    return command_for(site, config.replace("/run/haproxy", str(site.folder)), lua)
+
+
+def replaced(text, replacements):
+    for old, new in replacements.items():
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+def command_for(site, config, lua):
     replacements = {
         "/usr/local/lib/haproxy": str(Path(plug_in("haproxy")).parent),
         "/etc/haproxy": str(site.folder),
         "\nglobal\n": f"\nglobal\n    nbthread {site.workers}\n",
         **site.extra.get("replace", {}),
     }
-    for old, new in replacements.items():
-        assert old in config
-        config = config.replace(old, new)
+    config, lua = (
+        replaced(config, replacements),
+        replaced(lua, site.extra.get("replace_in_lua", {})),
+    )
     (site.folder / "mcp_guard.lua").write_text(lua + site.extra.get("lua", ""))
     (site.folder / "haproxy.cfg").write_text(config)
     master = ["-W"] if site.reloadable else []
