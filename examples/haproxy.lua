@@ -1,4 +1,4 @@
--- The guards of haproxy.cfg, one for each catalog. Install it as /etc/haproxy/mcp_guard.lua.
+-- The guards of haproxy.cfg, one for each catalog. Install it as /etc/haproxy/guards.lua.
 local guard = require("mcp_guard")
 
 -- The limit is what tune.bufsize has room for: change both together.

@@ -101,7 +101,7 @@ def haproxy(place: Place, variant: str) -> list[str]:
         rule = f"http-request deny if {{ var(txn.mcp_tool) -m str {DENIED_TOOL} }}"
         config = config.replace("default_backend", f"{rule}\n    default_backend")
         lua = lua.replace("tools =", 'variables = "verdict id tool", tools =')
-    config = config.replace("/etc/haproxy/mcp_guard.lua", place.write("mcp_guard.lua", lua))
+    config = config.replace("/etc/haproxy/guards.lua", place.write("guards.lua", lua))
     return ["haproxy", "-db", "-dMglobal", "-f", place.write("haproxy.cfg", config)]
 
 

@@ -4,13 +4,14 @@ import json
 import os
 import re
 import socket
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import wire
 from adapters.haproxy import LAST_RULE
-from harness import StartError, running, save, site_for
+from harness import StartError, adapter, running, save, site_for
 from lax_server import lax_server
 from three_servers.proxy import running_example, token_of
 from three_servers.servers import Servers
@@ -274,6 +275,12 @@ def test_lua_in_an_after_response_rule_does_not_crash_haproxy(lax):
         assert proxy.send(lie()).code == -32020
         assert proxy.send(call("deploy")).headers["x-lua"] == "1"
         assert "http-after-response" not in proxy.log()
+
+
+def test_the_example_can_be_checked_from_its_own_folder(lax):
+    with site_for(lax, recipe="deny") as site:
+        adapter("haproxy").command(site)
+        subprocess.run(["haproxy", "-c", "-f", "haproxy.cfg"], cwd=site.folder, check=True)
 
 
 def test_commas_split_no_value(haproxy):

@@ -95,7 +95,7 @@ def command_for(site, config, lua):
         replaced(config, replacements),
         replaced(lua, site.extra.get("replace_in_lua", {})),
     )
-    (site.folder / "mcp_guard.lua").write_text(lua + site.extra.get("lua", ""))
+    (site.folder / "guards.lua").write_text(lua + site.extra.get("lua", ""))
     (site.folder / "haproxy.cfg").write_text(config)
     master = ["-W"] if site.reloadable else []
     return ["haproxy", *master, "-db", "-dR", "-dMglobal", "-f", site.folder / "haproxy.cfg"]
