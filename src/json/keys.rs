@@ -170,7 +170,7 @@ fn parent(key: &Key) -> Place {
 /// apart, has no part in the result.
 #[inline]
 fn bucket(first: u8, last: u8, len: usize) -> usize {
-    (usize::from(first) + 2 * usize::from(last) + 9 * len) % 32
+    (2 * usize::from(first) + usize::from(last) + 8 * len) % 32
 }
 
 /// The ends of an empty name are its quotes, as in the text.

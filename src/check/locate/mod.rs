@@ -11,6 +11,7 @@ use crate::json::{self, Found, Kind, LOOK_ALIKE_FACTOR, Limits, Reader};
 use crate::limits::MAX_VALUE_LEN;
 use crate::settings::MAX_NAME_LEN;
 use crate::spelling;
+use crate::words::rarely;
 
 pub struct Locator<'a> {
     reader: Reader<'a>,
@@ -34,12 +35,17 @@ impl<'a> Locator<'a> {
     /// Takes the tool from `Mcp-Name`. The judge will refuse a body that names another.
     #[inline(never)]
     pub fn expect(&mut self, name: &[u8]) {
-        let (sent, (_, free)) = (trim(name), self.reader.found.split());
-        let text =
-            if spelling::looks_encoded(sent) { spelling::decode(sent, free) } else { Some(sent) };
-        if let Some(tool) = text.map(|text| self.catalog.tool(text)) {
-            self.watch(tool);
+        let mut text = name;
+        if let [b'=' | ..=b' ', ..] | [.., ..=b' '] = name {
+            rarely();
+            text = trim(name);
+            if spelling::looks_encoded(text) {
+                let Some(decoded) = spelling::decode(text, self.reader.found.split().1) else { return };
+                text = decoded;
+            }
         }
+        let tool = self.catalog.tool(text);
+        self.watch(tool);
     }
 
     #[inline(always)]
