@@ -101,7 +101,7 @@ impl<'s, const FAST: bool> Structure<'s, '_, FAST> {
             }
         }
         // The value must start within the reach of `text`.
-        let end = text.stop_after(0);
+        let end = text.next_pair();
         if !FAST || end > 60 || text.bytes[end] != b'"' {
             return stuck(text.at, Next::Key);
         }

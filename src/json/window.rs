@@ -58,10 +58,13 @@ pub struct Ahead<'w> {
 }
 
 impl Ahead<'_> {
-    /// The offset of the first stop after `offset`, or 64 if none is within reach.
+    /// Takes the first stop for an opening quote. Returns the offset of the next, or 64 if that is
+    /// out of reach, and forgets both.
     #[inline(always)]
-    pub fn stop_after(self, offset: usize) -> usize {
-        (self.stops & !1 << offset).trailing_zeros() as usize
+    pub fn next_pair(&mut self) -> usize {
+        let second = self.stops & self.stops.wrapping_sub(1);
+        self.stops = second & second.wrapping_sub(1);
+        second.trailing_zeros() as usize
     }
 }
 

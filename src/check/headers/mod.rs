@@ -43,9 +43,9 @@ impl<'a, H: Header> Headers<'a> for &'a [H] {
     fn param(&self, first: usize, known: &[u8], tool: &Tool<'_>) -> Line<'a> {
         let mut line = Line::ABSENT;
         for header in self.get(first..).unwrap_or_default() {
- if header.name().len() != known.len() {
- continue;
- }
+            if header.name().len() != known.len() {
+                continue;
+            }
             if equal_but_for_case(header.name(), known) {
                 line.add(header.value());
             } else if is_look_alike(header.name(), known, tool) {

@@ -40,7 +40,9 @@ impl<'a> Locator<'a> {
             rarely();
             text = trim(name);
             if spelling::looks_encoded(text) {
-                let Some(decoded) = spelling::decode(text, self.reader.found.split().1) else { return };
+                let Some(decoded) = spelling::decode(text, self.reader.found.split().1) else {
+                    return;
+                };
                 text = decoded;
             }
         }

@@ -8,8 +8,8 @@ use crate::words::{self, rarely};
 
 /// The offset in the window of the closing quote, if the string at `offset` in `text` is plain.
 #[inline(always)]
-pub fn plain_string(window: Window<'_>, text: Ahead<'_>, offset: usize) -> Option<usize> {
-    let stop = text.stop_after(offset);
+pub fn plain_string(window: Window<'_>, mut text: Ahead<'_>, offset: usize) -> Option<usize> {
+    let stop = text.next_pair();
     if stop < 64 && text.bytes[stop] == b'"' {
         return Some(text.at + stop);
     }
