@@ -40,6 +40,7 @@ pub fn is_mcp_header(name: &[u8]) -> bool {
 }
 
 /// Whether two names are one to a CGI or WSGI server, which turns each `-` into `_`.
+#[cold]
 pub(crate) fn resembles(name: &[u8], known: &[u8]) -> bool {
     let merged = |&byte: &u8| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
     name.len() == known.len() && name.iter().rev().map(merged).eq(known.iter().rev().map(merged))

@@ -157,12 +157,8 @@ impl<'a> Found<'a> {
     #[inline]
     pub(super) fn add_slots(&mut self, count: usize) {
         self.slots = GRAFT + 1 + count;
-        if self.slots > Self::READY {
-            self.entries
-                .iter_mut()
-                .take(self.slots)
-                .skip(Self::READY)
-                .for_each(|entry| entry.fill(0));
+        if let Some(more @ [_, ..]) = self.entries.get_mut(Self::READY..self.slots) {
+            more.fill(Entry::default());
         }
     }
 
@@ -193,10 +189,8 @@ impl<'a> Found<'a> {
     }
 
     pub fn key_flaw(&self, slot: Slot) -> Option<KeyFlaw> {
-        let flaw = KEY_FLAW.get(self.entries.get(slot)?);
-        [KeyFlaw::Escaped, KeyFlaw::LookAlike, KeyFlaw::Duplicate]
-            .get(flaw.checked_sub(1)?)
-            .copied()
+        let flaws = [KeyFlaw::Escaped, KeyFlaw::LookAlike, KeyFlaw::Duplicate];
+        flaws.get(KEY_FLAW.get(self.entries.get(slot)?).checked_sub(1)?).copied()
     }
 
     pub(super) fn flag(&mut self, slot: Slot, flaw: KeyFlaw) {
@@ -206,10 +200,14 @@ impl<'a> Found<'a> {
         self.has_flaws = true;
     }
 
-    /// Notes the kind of a value, and the text that stands for it.
-    #[inline]
-    pub(super) fn note(&mut self, slot: Slot, kind: Kind, span: Span) {
-        note(self.entries, slot, kind, span);
+    /// Keeps a value of `len` bytes, which stands in the free memory after room for a quote.
+    pub(super) fn keep_value(&mut self, slot: Slot, kind: Kind, len: usize) {
+        let len = len.min(self.value_limit);
+        let quoted = self.keep(len + 2);
+        if let Some([first, .., last]) = self.text_mut(quoted) {
+            (*first, *last) = (b'"', b'"');
+        }
+        note(self.entries, slot, kind, Span::new(quoted.start as usize + 1, len));
     }
 
     pub fn kept(&self) -> &[u8] {
@@ -259,15 +257,13 @@ impl<'a> Found<'a> {
         for slot in TOP..self.slots {
             let Value { kind, span } = self.value(slot);
             if kind.has_text() && (span.start as usize) < WINDOW_LEN {
-                let span = Span { len: span.len.min(self.value_limit as u32), ..span };
-                let token = if kind.is_string() { span.quoted() } else { span };
                 let (used, free) = self.split();
-                let bytes = token.of(used);
-                free.get_mut(..bytes.len())
-                    .into_iter()
-                    .for_each(|space| space.copy_from_slice(bytes));
-                let start = self.keep(token.len as usize).start + u32::from(kind.is_string());
-                self.note(slot, kind, Span { start, ..span });
+                let bytes = span.of(used);
+                let len = bytes.len().min(free.len().saturating_sub(1));
+                if let Some((space, bytes)) = free.get_mut(1..=len).zip(bytes.get(..len)) {
+                    space.copy_from_slice(bytes);
+                }
+                self.keep_value(slot, kind, span.len as usize);
             }
         }
     }

@@ -31,8 +31,8 @@
 //!
 //! # The accelerators
 //!
-//! A string or a scalar is defined a byte at a time, in [`string`] and [`scalar`]. Three
-//! accelerators in [`skip`] save most of those steps:
+//! What a valid token is stands in [`token`], [`string`] and [`number`], a character at a time.
+//! Three accelerators in [`skip`] save most of those steps:
 //!
 //! | Accelerator | Skips                                                    | In steps of |
 //! |-------------|----------------------------------------------------------|-------------|

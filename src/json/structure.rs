@@ -6,10 +6,10 @@
 
 use core::convert::Infallible;
 
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::Simd;
 
 use super::found::{self, GRAFT, Kind, Span};
-use super::keys::{Guess, KeyTree};
+use super::keys::{KeyTree, Match};
 use super::memory::{Entries, Stack};
 use super::place::Place;
 use super::position::{Next, PATIENCE, Position};
@@ -29,16 +29,6 @@ impl<'a> Trees<'a> {
     #[inline]
     pub fn at(&self, object: Place) -> &KeyTree<'a> {
         if object.is_in_graft() { &self.grafted } else { &self.first }
-    }
-
-    /// The place inside an object that stands at `place`, unless that awaits its tree.
-    #[inline]
-    fn object(&self, place: Place) -> Option<Place> {
-        if place == Place::parent(GRAFT) {
-            rarely();
-            return self.graft;
-        }
-        Some(place)
     }
 }
 
@@ -69,7 +59,12 @@ impl<'s, const FAST: bool> Structure<'s, '_, FAST> {
         let mut closer = if self.position.next == Next::Key { b'}' } else { b']' };
         match self.position.next {
             Next::Key | Next::Value => {}
-            Next::Colon => at = self.spaced_colon(at)?,
+            Next::Colon => {
+                at = self.window.after_spaces(at) + 1;
+                if self.window.byte(at - 1) != b':' {
+                    return stuck(at - 1, Next::Colon);
+                }
+            }
             Next::FirstItem | Next::Separator => {
                 at = self.next_item(at, self.position.next == Next::FirstItem)?;
                 (closer, self.position.value) = (self.inside.closer(), Place::UNWATCHED);
@@ -107,12 +102,11 @@ impl<'s, const FAST: bool> Structure<'s, '_, FAST> {
         }
         let mut place = Place::UNWATCHED;
         if self.inside.has_watched_keys() {
-            let (name, len) = (u8x64::from_slice(simd, &text.bytes[1..65]), end.wrapping_sub(1));
-            let (first, last) = (text.bytes[1], text.bytes[len % 64]);
-            match self.trees.at(self.inside).find_plain(self.inside, name, first, last, len) {
-                Guess::Other => {}
-                Guess::Exact(found) if !found::is_taken(self.entries, found.slot()) => {
-                    place = found
+            let tree = self.trees.at(self.inside);
+            match tree.find_plain(simd, self.inside, text.bytes, end.wrapping_sub(1)) {
+                Some(Match::None) => {}
+                Some(Match::Exact(key)) if !found::is_taken(self.entries, key.slot()) => {
+                    place = key
                 }
                 _ => return stuck(text.at, Next::Key),
             }
@@ -123,12 +117,6 @@ impl<'s, const FAST: bool> Structure<'s, '_, FAST> {
             return stuck(text.at + end + 1, Next::Colon);
         }
         Ok((end + 2, place))
-    }
-
-    #[inline(always)]
-    fn spaced_colon(&self, at: usize) -> Result<usize, Stuck> {
-        let at = self.window.after_spaces(at);
-        if self.window.byte(at) == b':' { Ok(at + 1) } else { stuck(at, Next::Colon) }
     }
 
     /// Takes the value at `offset` in `text`, or only its opening bracket. Returns the offset in
@@ -145,7 +133,7 @@ impl<'s, const FAST: bool> Structure<'s, '_, FAST> {
         if text.bytes[offset] <= b' ' {
             rarely();
             if text.bytes[offset] == b' ' && text.bytes[offset + 1] > b' ' {
-                offset = (offset + 1) % 64;
+                offset += 1;
             } else {
                 (text, offset) = (self.ahead(self.window.after_spaces(text.at + offset))?, 0);
             }
@@ -156,16 +144,17 @@ impl<'s, const FAST: bool> Structure<'s, '_, FAST> {
                 self.note(place, Kind::Plain, Span::new(start + 1, end.wrapping_sub(start + 1)));
                 return Ok((end + 1, false));
             }
-        } else if first == b'{' {
-            if let Some(object) = self.trees.object(place)
-                && self.open(object)
+        } else if first | 0x20 == b'{' {
+            let (kind, inside) = match first {
+                b'[' => (Kind::Array, Some(Place::ARRAY)),
+                _ if place == Place::parent(GRAFT) => (Kind::Object, self.trees.graft),
+                _ => (Kind::Object, Some(place)),
+            };
+            if let Some(inside) = inside
+                && self.position.open(self.stack, inside).is_some()
             {
-                self.note(place, Kind::Object, Span::default());
-                return Ok((start + 1, true));
-            }
-        } else if first == b'[' {
-            if self.open(Place::ARRAY) {
-                self.note(place, Kind::Array, Span::default());
+                self.inside = inside;
+                self.note(place, kind, Span::default());
                 return Ok((start + 1, true));
             }
         } else if FAST && let Some((kind, len)) = skip::scalar(simd, text, offset) {
@@ -213,11 +202,6 @@ impl<'s, const FAST: bool> Structure<'s, '_, FAST> {
     #[inline(always)]
     fn ahead(&self, at: usize) -> Result<Ahead<'s>, Stuck> {
         self.window.ahead(at).map_or_else(|| stuck(at, Next::Colon), Ok)
-    }
-
-    #[inline(always)]
-    fn open(&mut self, inside: Place) -> bool {
-        self.position.open(self.stack, inside).inspect(|()| self.inside = inside).is_some()
     }
 
     #[inline(always)]

@@ -9,10 +9,15 @@ use super::string::{Character, MAX_CHARACTER_LEN, character};
 use super::{Error, ErrorKind, skip};
 use crate::backend::{Accelerator, Backend};
 
+/// The start of a character that a chunk has cut.
+type Cut = ArrayVec<u8, MAX_CHARACTER_LEN>;
+
+/// The offset after a token and its kind, unless the chunk ends first.
+type Ending = Result<Option<(usize, Kind)>, Error>;
+
 /// A token that has begun.
 pub enum Token {
-    /// With the start of a character that the last chunk has cut.
-    String(ArrayVec<u8, MAX_CHARACTER_LEN>),
+    String(Cut),
     Number(Number),
     /// With the bytes that it still lacks. A byte order mark is a word of no kind.
     Word(Kind, &'static [u8]),
@@ -37,8 +42,7 @@ impl Token {
         }
     }
 
-    /// Reads on from `at`. Returns the offset after the token and its kind, unless the chunk ends
-    /// first.
+    /// Reads on from `at`.
     #[inline(always)]
     pub fn read(
         &mut self,
@@ -46,7 +50,7 @@ impl Token {
         chunk: &[u8],
         at: usize,
         output: Output<'_>,
-    ) -> Result<Option<(usize, Kind)>, Error> {
+    ) -> Ending {
         let text = chunk.get(at..).unwrap_or_default();
         let (len, kind) = match self {
             Self::String(cut) => return read_string(backend, chunk, at, cut, output),
@@ -81,49 +85,36 @@ fn read_string(
     backend: Backend,
     chunk: &[u8],
     mut at: usize,
-    cut: &mut ArrayVec<u8, MAX_CHARACTER_LEN>,
+    cut: &mut Cut,
     mut output: Output<'_>,
-) -> Result<Option<(usize, Kind)>, Error> {
+) -> Ending {
     if !cut.is_empty() {
         let Some(len) = mend(cut, chunk, &mut output)? else { return Ok(None) };
         at += len;
     }
-    // A copy, which can stay in registers.
-    let (mut draft, Output { draft: original, space, is_verbatim }) = (*output.draft, output);
-    let mut output = Output { draft: &mut draft, space, is_verbatim };
-    let end = loop {
+    loop {
         if !output.draft.wants_more() {
             at = skip::text(backend, chunk, at);
         }
         let text = chunk.get(at..).unwrap_or_default();
         match character(text).map_err(|error| error.moved_by(at as u64))? {
-            Character::ClosingQuote => break Some((at + 1, Kind::String)),
+            Character::ClosingQuote => return Ok(Some((at + 1, Kind::String))),
             Character::Cut => {
                 _ = text.iter().try_for_each(|&byte| cut.try_push(byte));
-                break None;
+                return Ok(None);
             }
-            Character::Literal(1)
-                if output.draft.wants_more() && backend.uses(Accelerator::Tokens) =>
-            {
-                let len = skip::plain_len(text).max(1);
-                output.draft.push(text, len, output.space);
-                at += len;
+            Character::Literal(1) if backend.uses(Accelerator::Tokens) => {
+                at += output.add(Character::Literal(skip::plain_len(text).max(1)), text);
             }
             whole => at += output.add(whole, text),
         }
-    };
-    *original = draft;
-    Ok(end)
+    }
 }
 
 /// Completes a cut character from the start of the next chunk. Returns how many bytes that takes,
 /// unless the chunk has too few.
 #[inline(never)]
-fn mend(
-    cut: &mut ArrayVec<u8, MAX_CHARACTER_LEN>,
-    chunk: &[u8],
-    output: &mut Output<'_>,
-) -> Result<Option<usize>, Error> {
+fn mend(cut: &mut Cut, chunk: &[u8], output: &mut Output<'_>) -> Result<Option<usize>, Error> {
     let held = cut.len();
     _ = chunk.iter().try_for_each(|&byte| cut.try_push(byte));
     let whole = match character(cut).map_err(|error| error.kind.at(error.offset as usize - held))? {

@@ -37,7 +37,7 @@ pub struct Pass<'a> {
     pub(crate) id: Option<Span>,
     /// Only a `tools/call` has one.
     pub(crate) tool: Option<Tool<'a>>,
-    /// A bit for each header to set: the version, the method, the name, then the params.
+    /// A bit for each header to set.
     pub(crate) edits: u64,
     /// A bit for each of `REMOVABLE` that must go.
     pub(crate) removals: u8,
@@ -61,6 +61,12 @@ pub enum Edit<'a> {
 }
 
 impl<'a> Pass<'a> {
+    /// How headers are counted. The other params follow the first.
+    pub(crate) const VERSION: usize = 0;
+    pub(crate) const METHOD: usize = 1;
+    pub(crate) const NAME: usize = 2;
+    pub(crate) const FIRST_PARAM: usize = 3;
+
     /// A pass that verifies nothing yet.
     #[inline]
     pub(crate) fn new(has_upgrade: bool) -> Self {
@@ -180,18 +186,27 @@ impl<'a> Pass<'a> {
 
     #[inline]
     pub(crate) fn verified_bytes(self) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
-        (1..3 + self.tool.map_or(0, Tool::param_count)).filter_map(move |index| self.header(index))
+        (Self::METHOD..Self::FIRST_PARAM + self.tool.map_or(0, Tool::param_count))
+            .filter_map(move |index| self.header(index))
     }
 
-    /// The name and value of a header, counted as in `edits`.
     #[inline]
     fn header(&self, index: usize) -> Option<(&'a [u8], &'a [u8])> {
-        Some(match index {
-            0 => (VERSION.as_bytes(), self.version?),
-            1 => (METHOD.as_bytes(), self.bytes(self.method)?),
-            2 => (NAME.as_bytes(), self.bytes(self.name)?),
-            _ => (self.tool?.param(index - 3)?.header, self.param(index - 3)?),
-        })
+        let value = match index {
+            Self::VERSION => self.version,
+            Self::METHOD => self.bytes(self.method),
+            Self::NAME => self.bytes(self.name),
+            _ => self.param(index - Self::FIRST_PARAM),
+        };
+        Some((Self::header_name(self.tool.unwrap_or(Tool::UNKNOWN), index), value?))
+    }
+
+    #[inline]
+    pub(crate) fn header_name(tool: Tool<'a>, index: usize) -> &'a [u8] {
+        match [VERSION, METHOD, NAME].get(index) {
+            Some(name) => name.as_bytes(),
+            None => tool.param(index - Self::FIRST_PARAM).map_or(&[], |param| param.header),
+        }
     }
 
     /// The value of the tool's param with this index.

@@ -32,8 +32,7 @@ pub struct Message<'m> {
     /// The header's value, and the body's.
     pub header: &'m [u8],
     pub body: &'m [u8],
-    /// Where the body's value stands. Unless the detail names a subject, its path is the subject.
-    pub key: &'m [u8],
+    /// Where the body's value stands. It is the subject, unless the detail names one.
     pub path: &'m [u8],
     pub types: ParamTypes,
     pub number: u64,
@@ -49,7 +48,6 @@ impl<'m> Message<'m> {
             subject: none,
             header: none,
             body: none,
-            key: none,
             path: none,
             types,
             number: 0,
@@ -123,10 +121,9 @@ impl<'m> Message<'m> {
             out.push(text);
             match parts.next() {
                 Some(b"subject") => subject = Some(out.part(|out| out.excerpt(self.subject))),
-                Some(b"path") => subject = Some(out.part(|out| out.excerpt(self.path))),
+                Some(b"path") => _ = subject.get_or_insert(out.part(|out| out.excerpt(self.path))),
                 Some(b"header") => out.excerpt(self.header),
                 Some(b"body") => out.excerpt(self.body),
-                Some(b"key") => out.excerpt(self.key),
                 Some(b"types") => out.push(in_words(self.types).as_bytes()),
                 Some(b"number") => out.push(itoa::Buffer::new().format(self.number).as_bytes()),
                 Some(b"versions") => write_versions(out, settings, b", "),

@@ -1,4 +1,4 @@
-//! Exhaustive checks of the byte classes, against the reference.
+//! Exhaustive checks of the reader and its accelerators, against the reference.
 
 use mcp_header_guard::Reason;
 
@@ -30,7 +30,7 @@ fn every_byte_in_every_position_of_a_value() {
 }
 
 #[test]
-fn every_byte_in_every_position_of_a_value_that_can_be_skimmed() {
+fn every_byte_in_every_position_of_a_value_of_plain_tokens() {
     let rig = Rig::default();
     for value in
         [r#"[ {"k" : -10.25,"":[0,12]}, true,false,null,"a",{},[]]"#, "-0.5", "null", r#""a""#]
@@ -41,14 +41,14 @@ fn every_byte_in_every_position_of_a_value_that_can_be_skimmed() {
     }
 }
 
-/// Skimming ends inside an object that nobody watches, at the depth of one that it has left.
+/// The loop stops inside an object that nobody watches, at the depth of one that it has left.
 #[test]
-fn keys_count_only_in_their_own_object_wherever_skimming_ends() {
+fn keys_count_only_in_their_own_object_wherever_the_loop_stops() {
     let rig = Rig::default();
     let version = r#""io.modelcontextprotocol/protocolVersion":"2026-07-28""#;
     let decoys = format!(r#""name":"ping_host","region":"eu",{version}"#);
-    for unskimmed in [r#""\n""#, r#""é""#, "1e3"] {
-        let stranger = format!(r#""x":{{"a":{unskimmed},{decoys},"y":{{{decoys}}}}}"#);
+    for slow in [r#""\n""#, r#""é""#, "1e3"] {
+        let stranger = format!(r#""x":{{"a":{slow},{decoys},"y":{{{decoys}}}}}"#);
         for (params, top) in
             [(format!(",{stranger}"), String::new()), (String::new(), format!(",{stranger}"))]
         {
@@ -135,7 +135,7 @@ fn runs_that_outlast_a_block() {
     }
 }
 
-/// Blocks of plain text and of prose are skipped, each by a test of its own.
+/// Plain text is skipped by one test, and text with escapes or UTF-8 by another.
 #[test]
 fn whatever_crosses_the_edge_of_a_skipped_block() {
     let rig = Rig::default();
@@ -191,6 +191,51 @@ fn each_byte_of_a_name_counts_at_each_length() {
                     assert_eq!(answer.reason, Some(reason), "{length}: {places:?}");
                 }
             }
+        }
+    }
+}
+
+/// A key is compared together with its closing quote, which a watched name may hold as well.
+#[test]
+fn a_watched_name_with_a_quote_does_not_match_across_the_end_of_a_key() {
+    for name in [r#"a\":1,\"a"#, r#"a\""#, r#"a\":"#, r#"a\"bca"#] {
+        let property = format!(r#""{name}":{{"type":"integer","x-mcp-header":"A"}}"#);
+        let tools = format!(r#"[{{"name":"t","inputSchema":{{"properties":{{{property}}}}}}}]"#);
+        let rig = Rig::new(Config { tools, ..Config::default() });
+        rig.passes(call("t", r#"{"a":1,"a":2}"#));
+        rig.refuses(call("t", r#"{"a":1,"a":2}"#).with("Mcp-Param-A", "1"), -32020);
+    }
+}
+
+/// Values stay in the window until it is filled again. They must survive that, at any distance.
+#[test]
+fn watched_values_outlast_the_window() {
+    let rig = Rig::default();
+    for length in (0..2400).step_by(7) {
+        for unit in [r#""k":1,"#, r#""k":"é","#, r#""k":[1,{}],"#, " "] {
+            let filler = unit.repeat(length / unit.len());
+            let arguments = format!(r#"{{"region":"eu",{filler}"shard":7,{filler}"q":0}}"#);
+            let request = call("run_query", &arguments).with("Mcp-Param-Region", "eu");
+            for shard in ["7", "8"] {
+                let request = request.clone().with("Mcp-Param-Shard", shard);
+                let answer = rig.agree(&request, &[length, length + 70]);
+                assert_eq!(answer.reason.is_none(), shard == "7", "{request:?}");
+            }
+        }
+    }
+}
+
+/// Blocks pad the end of a chunk, and hand the rest of a cut token back to the reader.
+#[test]
+fn a_chunk_may_end_anywhere_in_a_value_that_is_skipped_in_blocks() {
+    let rig = Rig::default();
+    let row = r#"{"id":-12.5e3,"tags":["a\"]","é",[]],"ok":true,"no":null},"#;
+    for flaw in ["", "tru,", "01,", "{1},", "[},", r#""a":1,"#] {
+        let rows = format!("[{}{flaw}{}0]", row.repeat(9), row.repeat(6));
+        let request = holding(rows.as_bytes(), 0);
+        for at in 0..request.body.len() {
+            let answer = rig.agree(&request, &[at, request.body.len().min(at + 300)]);
+            assert_eq!(answer.reason.is_none(), flaw.is_empty(), "{request:?}");
         }
     }
 }

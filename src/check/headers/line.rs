@@ -29,8 +29,8 @@ impl<'a> Line<'a> {
     pub fn offer(&mut self, known: &[u8], name: &[u8], value: &'a [u8]) {
         if equal_but_for_case(name, known) {
             self.add(value);
-        } else {
-            self.note_look_alike(known, name);
+        } else if resembles(name, known) {
+            self.status = Status::LookAlike;
         }
     }
 
@@ -38,13 +38,6 @@ impl<'a> Line<'a> {
     pub fn add(&mut self, value: &'a [u8]) {
         let status = if self.status == Status::Absent { Status::Sent } else { Status::Repeated };
         (self.value, self.status) = (value, self.status.max(status));
-    }
-
-    #[cold]
-    pub fn note_look_alike(&mut self, known: &[u8], name: &[u8]) {
-        if resembles(name, known) {
-            self.status = Status::LookAlike;
-        }
     }
 
     /// Makes one version of all its `lines`. Real clients send it twice, so equal values count as

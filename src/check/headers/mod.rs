@@ -31,8 +31,8 @@ pub struct Mirrored<'a> {
 pub trait Headers<'a> {
     fn name(&self, index: usize) -> Option<&'a [u8]>;
 
-    /// What was sent of the header `known`, which `tool` declares, from index `first` on.
-    fn param(&self, first: usize, known: &[u8], tool: &Tool<'_>) -> Line<'a>;
+    /// What was sent, from the line `first` on, of the header of `tool`'s param with this index.
+    fn param(&self, first: usize, tool: &Tool<'_>, index: usize) -> Line<'a>;
 }
 
 impl<'a, H: Header> Headers<'a> for &'a [H] {
@@ -40,15 +40,15 @@ impl<'a, H: Header> Headers<'a> for &'a [H] {
         self.get(index).map(Header::name)
     }
 
-    fn param(&self, first: usize, known: &[u8], tool: &Tool<'_>) -> Line<'a> {
-        let mut line = Line::ABSENT;
+    fn param(&self, first: usize, tool: &Tool<'_>, index: usize) -> Line<'a> {
+        let (mut line, known) =
+            (Line::ABSENT, tool.param(index).map_or(&[][..], |param| param.header));
         for header in self.get(first..).unwrap_or_default() {
-            if header.name().len() != known.len() {
-                continue;
-            }
             if equal_but_for_case(header.name(), known) {
                 line.add(header.value());
-            } else if is_look_alike(header.name(), known, tool) {
+            } else if header.name().len() == known.len()
+                && is_look_alike(header.name(), known, tool)
+            {
                 line.status = Status::LookAlike;
             }
         }

@@ -2,15 +2,14 @@
 
 use arrayvec::ArrayVec;
 
-use super::Case;
-use super::fault::{Fault, Mirror, Subject};
+use super::case::Case;
+use super::fault::{Fault, Subject};
 use super::mirror::Sent;
-use crate::check::headers::Status;
 use crate::check::locate::envelope::{ARGUMENTS, ID, METHOD, TOOL_NAME};
-use crate::header::{self, trim};
+use crate::header::trim;
 use crate::json::{KeyFlaw, Slot, Span};
 use crate::limits::{EXCERPT_LEN, MAX_PATH_LEN, MAX_VALUE_LEN};
-use crate::verdict::{Identity, Message, Refusal};
+use crate::verdict::{Identity, Message, Pass, Refusal};
 
 /// Keeps one extra byte, so that the message knows when to add an ellipsis.
 type Path = ArrayVec<u8, { EXCERPT_LEN + 1 }>;
@@ -25,15 +24,16 @@ impl<'a> Case<'_, 'a> {
             Subject::Offset(offset) => message.number = offset,
             Subject::Line(index) => message.subject = self.headers.name(index).unwrap_or_default(),
             Subject::Key(slot) => (message.subject, path) = (self.key(slot).1, self.path(slot)),
-            Subject::Header(mirror, slot) => {
+            Subject::Mirror(mirror) => {
+                let (line, slot) = (self.line(mirror), mirror.slot.into());
                 (path, body) = (self.path(slot), self.found.value(slot).span);
-                (message.key, message.header) = (self.key(slot).1, trim(self.line(mirror).value));
-                if self.line(mirror).status == Status::Absent {
-                    decoded = Some(body);
-                } else if let Ok(Some(Sent::Decoded(text))) = self.sent_text(mirror, slot) {
-                    decoded = Some(text);
-                }
-                self.name_header(mirror, &mut message);
+                (message.header, message.types) = (trim(line.value), mirror.types);
+                message.subject = Pass::header_name(self.tool, mirror.header.into());
+                decoded = match self.sent_text(mirror, line) {
+                    Ok(None) => Some(body),
+                    Ok(Some(Sent::Decoded(text))) => Some(text),
+                    _ => None,
+                };
             }
         }
 
@@ -45,7 +45,7 @@ impl<'a> Case<'_, 'a> {
         };
         let string =
             |slot| certain(slot).filter(|value| value.kind.is_string()).map(|value| value.span);
-        let id = certain(ID).and(self.id()).map(|(token, _)| token);
+        let id = certain(ID).and(self.id());
         let method = string(METHOD);
         let is_call = self.string(METHOD) == b"tools/call";
         let tool = method.and(string(TOOL_NAME)).filter(|_| is_call);
@@ -55,21 +55,6 @@ impl<'a> Case<'_, 'a> {
         message.header = decoded.map_or(message.header, |text| text.of(kept));
         (message.body, message.path) = (body.of(kept), &path);
         message.refusal(Identity { id, method, tool }, &self.rules.settings, free)
-    }
-
-    fn name_header<'m>(&self, mirror: Mirror, message: &mut Message<'m>)
-    where
-        'a: 'm,
-    {
-        message.subject = match mirror {
-            Mirror::Version => header::VERSION.as_bytes(),
-            Mirror::Method => header::METHOD.as_bytes(),
-            Mirror::Name => header::NAME.as_bytes(),
-            Mirror::Param(index) => self.tool.param(index.into()).map_or(&[], |param| {
-                message.types = param.types;
-                param.header
-            }),
-        };
     }
 
     /// The parent and the name of a watched key.

@@ -1,113 +1,99 @@
-//! The text that stands for a value of the body, if every server will read it alike.
+//! The text that stands for a value of the body, if every server will read it alike, and its one
+//! spelling in a header.
+//!
+//! A model reads these refusals, so each says which value is wrong and what it must be.
 
+use super::case::Case;
 use super::fault::{Fault, Mirror, Subject};
-use super::{Case, integer};
-use crate::catalog::{ParamType, ParamTypes};
+use super::integer;
+use crate::catalog::ParamType;
 use crate::check::locate::envelope::ARGUMENTS;
+use crate::header::trim;
 use crate::json::{Kind, Slot, Span};
-use crate::verdict::Reason;
+use crate::limits::MAX_VALUE_LEN;
+use crate::spelling;
+use crate::verdict::{Pass, Reason};
+use crate::words::is_printable;
 
-/// Why no header can carry a value.
-#[derive(Clone, Copy)]
-pub enum Unfit {
-    TooLong,
-    NotPrintable,
-    LoneSurrogate,
-    OutOfRange,
-    /// A fraction, or a spelling of an integer on which parsers disagree.
-    NoPlainInteger,
-    UnwantedString,
-    UnwantedScalar,
-    Container,
-    /// The value in this slot stands where an object should.
-    Parent(Slot),
-}
+const TOO_LONG: &str =
+    "{path} must have at most {number} bytes, or 6135 if it needs Base64 (for {subject})";
+const NOT_PRINTABLE: &str =
+    "{path} must be printable ASCII with no space at either end, but is '{body}' (for {subject})";
+const BROKEN: &str = "{path} must be valid Unicode, but has a lone surrogate (for {subject})";
+const OUT_OF_RANGE: &str = "{path} must be an integer from -9007199254740991 to \
+    9007199254740991, but is {body} (for {subject})";
+const NOT_PLAIN: &str = "{path} must be an integer in plain digits, with no fraction or \
+    exponent, but is {body} (for {subject})";
+const WRONG_STRING: &str = "{path} must be {types}, but is the string '{body}' (for {subject})";
+const WRONG_SCALAR: &str = "{path} must be {types}, but is {body} (for {subject})";
+const CONTAINER: &str = "{path} must be {types}, not an object or an array (for {subject})";
 
 impl Case<'_, '_> {
     /// Returns `None` for a value that is absent or null.
     #[inline]
-    pub(super) fn body_text(
-        &mut self,
-        slot: Slot,
-        types: ParamTypes,
-    ) -> Result<Option<Span>, Unfit> {
-        let value = self.found.value(slot);
+    pub(super) fn body_text(&mut self, mirror: Mirror) -> Result<Option<Span>, Fault> {
+        let unfit = |detail| mirror.fault(Reason::ValueNotMirrorable, detail);
+        let value = self.found.value(mirror.slot.into());
         let own = match value.kind {
-            Kind::Absent => return self.check_parents(slot).map(|()| None),
+            Kind::Absent => return self.check_parents(mirror.slot.into()).map(|()| None),
             Kind::Null => return Ok(None),
-            Kind::Object | Kind::Array => return Err(Unfit::Container),
-            Kind::Overlong => return Err(Unfit::TooLong),
-            Kind::Broken => return Err(Unfit::LoneSurrogate),
+            Kind::Object | Kind::Array => return unfit(CONTAINER),
+            Kind::Overlong => return unfit(TOO_LONG),
+            Kind::Broken => return unfit(BROKEN),
             Kind::Plain | Kind::String => ParamType::String,
             Kind::Number => ParamType::Integer,
             Kind::Boolean => ParamType::Boolean,
         };
-        let text = self.found.text(value.span);
-        // Servers coerce a value of another type than declared, so its text must leave them no choice.
-        let is_canonical = match (types.reading_of(own), own) {
+        // Servers coerce a value of another type than declared, so its text must leave no choice.
+        let (text, reading) = (self.found.text(value.span), mirror.types.reading_of(own));
+        let is_canonical = match (reading, own) {
             (None, _) => false,
             (Some(ParamType::Boolean), _) => matches!(text, b"true" | b"false"),
             (Some(ParamType::Integer), _) | (_, ParamType::Integer) => integer::is_canonical(text),
             _ => true,
         };
-        if is_canonical {
-            return Ok(Some(value.span));
-        }
-        let wants_integer = types.reading_of(own) == Some(ParamType::Integer);
-        match own {
-            _ if wants_integer && integer::is_out_of_range(text) => Err(Unfit::OutOfRange),
-            ParamType::Integer if wants_integer => {
-                let integer = integer::from_json(text).ok_or(Unfit::NoPlainInteger)?;
+        match (reading, own) {
+            _ if is_canonical => Ok(Some(value.span)),
+            (Some(ParamType::Integer), _) if integer::is_out_of_range(text) => unfit(OUT_OF_RANGE),
+            (Some(ParamType::Integer), ParamType::Integer) => {
+                let Some(integer) = integer::from_json(text) else { return unfit(NOT_PLAIN) };
                 Ok(Some(self.found.append(itoa::Buffer::new().format(integer).as_bytes())))
             }
-            ParamType::String => Err(Unfit::UnwantedString),
-            _ => Err(Unfit::UnwantedScalar),
+            (_, ParamType::String) => unfit(WRONG_STRING),
+            _ => unfit(WRONG_SCALAR),
         }
     }
 
     /// Some servers parse a string as JSON, and would find an argument in it.
-    fn check_parents(&self, mut slot: Slot) -> Result<(), Unfit> {
-        let tree = self.tool.arguments();
+    fn check_parents(&self, mut slot: Slot) -> Result<(), Fault> {
         while slot > ARGUMENTS && !self.found.has(slot) {
-            slot = tree.key(slot).map_or(ARGUMENTS, |(parent, _)| parent);
+            slot = self.tool.arguments().key(slot).map_or(ARGUMENTS, |(parent, _)| parent);
         }
         match self.found.kind(slot) {
             Kind::Absent | Kind::Null | Kind::Object => Ok(()),
-            _ => Err(Unfit::Parent(slot)),
+            _ => Subject::Key(slot).fault(Reason::ValueNotMirrorable, "{path} must be an object"),
         }
     }
-}
 
-impl Unfit {
-    /// A model reads these, so each says which value is wrong and what it must be.
-    #[cold]
-    pub fn fault(self, mirror: Mirror, slot: Slot) -> Fault {
-        let fault = |detail| Fault::new(Reason::ValueNotMirrorable, detail);
-        let detail = match self {
-            Self::Parent(parent) => {
-                return fault("{path} must be an object").about(Subject::Key(parent));
+    /// The canonical spelling of the `text` that stands for a mirror's value.
+    pub(super) fn spell(&mut self, mirror: Mirror, text: Span) -> Result<Span, Fault> {
+        let value = self.found.value(mirror.slot.into());
+        // A value that fills its limit may have been cut.
+        self.found.ran_out |= value.span.len as usize >= self.found.value_limit;
+        let (kept, free) = self.found.split();
+        let (bytes, encoded_len) = (text.of(kept), spelling::encoded_len(text.len as usize));
+        let is_printable = value.kind != Kind::String || is_printable(bytes);
+        match usize::from(mirror.header) >= Pass::NAME {
+            false if is_printable && trim(bytes).len() == bytes.len() => Ok(text),
+            false => mirror.fault(Reason::ValueNotMirrorable, NOT_PRINTABLE),
+            true if is_printable && spelling::stands_as_it_is(bytes) => Ok(text),
+            true if encoded_len > MAX_VALUE_LEN => {
+                mirror.fault(Reason::ValueNotMirrorable, TOO_LONG)
             }
-            Self::TooLong => {
-                "{path} must have at most {number} bytes, or 6135 if it needs Base64 (for {subject})"
+            true => {
+                spelling::encode(bytes, free);
+                Ok(self.found.keep(encoded_len))
             }
-            Self::NotPrintable => {
-                "{path} must be printable ASCII with no space at either end, but is '{body}' (for {subject})"
-            }
-            Self::LoneSurrogate => {
-                "{path} must be valid Unicode, but has a lone surrogate (for {subject})"
-            }
-            Self::OutOfRange => {
-                "{path} must be an integer from -9007199254740991 to 9007199254740991, but is {body} (for {subject})"
-            }
-            Self::NoPlainInteger => {
-                "{path} must be an integer in plain digits, with no fraction or exponent, but is {body} (for {subject})"
-            }
-            Self::UnwantedString => {
-                "{path} must be {types}, but is the string '{body}' (for {subject})"
-            }
-            Self::UnwantedScalar => "{path} must be {types}, but is {body} (for {subject})",
-            Self::Container => "{path} must be {types}, not an object or an array (for {subject})",
-        };
-        fault(detail).about(Subject::Header(mirror, slot))
+        }
     }
 }

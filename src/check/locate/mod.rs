@@ -81,7 +81,7 @@ impl<'a> Locator<'a> {
         let is_call = found.text(found.value(METHOD).span) == b"tools/call";
         let has_missed = is_call && tool.param_count() > 0 && found.kind(ARGUMENTS) == Kind::Object;
         self.watch(tool);
-        has_missed && self.reader.error().is_none()
+        has_missed && self.reader.error.is_none()
     }
 
     /// Makes ready for a second reading, in which the tool is known from the start.
@@ -98,7 +98,7 @@ impl<'a> Locator<'a> {
 
     #[inline]
     pub fn error(&self) -> Option<json::Error> {
-        self.reader.error()
+        self.reader.error
     }
 
     /// Whether the body names the tool whose arguments were watched.
