@@ -39,7 +39,16 @@ static mhg_source *open_source(lua_State *lua, int table) {
     return source;
 }
 
+static void log_version(lua_State *lua) {
+    lua_pushliteral(lua, "mcp-header-guard ");
+    push_text(lua, mhg_version());
+    lua_concat(lua, 2);
+    log_line(lua, MHG_LOG_INFO, text_at(lua, -1));
+    lua_pop(lua, 1);
+}
+
 static void prepare_start(lua_State *lua) {
+    log_version(lua);
     push_member(lua, "core", "register_init");
     lua_pushcfunction(lua, read_configuration);
     lua_call(lua, 1, 0);
@@ -55,10 +64,10 @@ static mhg_source *source_for(lua_State *lua, const char *name, int settings) {
             luaL_error(lua, "mcp_guard: the name %s is registered twice", name);
         return known->source;
     }
-    mhg_source *source = open_source(lua, settings);
-    bool selects_variables = lua_getfield(lua, settings, "variables") != LUA_TNIL;
     if (!registrations)
         prepare_start(lua);
+    mhg_source *source = open_source(lua, settings);
+    bool selects_variables = lua_getfield(lua, settings, "variables") != LUA_TNIL;
     struct registration *added = malloc(sizeof *added + strlen(name) + 1);
     if (!added) {
         luaL_error(lua, "mcp_guard: out of memory");

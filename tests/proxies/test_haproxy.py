@@ -328,6 +328,7 @@ def test_threads_share_one_catalog_also_after_a_fork(lax, shared_folder):
     tools.write_text('{"tools": []}')
     forking = {"maxconn 500": "master-worker\n    maxconn 500"}
     with changed(lax, forking, settings={"tools": tools}, workers=4) as proxy:
+        assert len(re.findall(r"mcp-header-guard \d+\.\d+", proxy.log())) == 1
         before = proxy.log().count(tools.name)
         tools.unlink()
         wire.eventually(lambda: proxy.log().count(tools.name) > before)
