@@ -196,3 +196,15 @@ def test_settings_may_be_yaml_numbers_booleans_and_lists(lax):
 def test_a_misspelt_setting_is_named(lax):
     with pytest.raises(StartError, match="derrive"), running("envoy", lax, {"derrive": "off"}):
         pass
+
+
+def test_a_limit_on_another_method_is_a_json_rpc_error(lax):
+    def limit_by_method(manager):
+        (limit,) = manager["http_filters"][-2]["typed_config"]["rate_limits"]
+        limit["actions"][0]["metadata"]["metadata_key"]["path"] = [{"key": "method_label"}]
+
+    with running("envoy", lax, recipe="rate-limit", extra={"edit": limit_by_method}) as proxy:
+        replies = [proxy.send(call("a", method="prompts/get")) for _ in range(15)]
+    limited = next(reply for reply in replies if reply.status == 429)
+    error = {"code": 429, "message": "Too many calls. Try again in a minute."}
+    assert json.loads(limited.body) == {"jsonrpc": "2.0", "id": 7, "error": error}

@@ -10,7 +10,7 @@ import urllib.request
 import uuid
 
 import yaml
-from harness import ROOT, plug_in, save
+from harness import ROOT, free_port, plug_in, save
 from wire import VARIABLES, Request, eventually, plain
 
 TYPES = "type.googleapis.com/envoy."
@@ -123,6 +123,15 @@ def command_for(site, path):
         *("--concurrency", str(site.workers), "--file-flush-interval-msec", "20"),
         *("--log-level", "warn", "--component-log-level", "dynamic_modules:info"),
     ]
+
+
+def site_command(site):
+    """Envoy reads the example's own text."""
+    admin_port = site.extra.setdefault("admin_port", free_port())
+    text = (ROOT / "examples/envoy.yaml").read_text()
+    path = site.folder / "envoy.yaml"
+    path.write_text(with_module(site.localize(text).replace(": 9901 ", f": {admin_port} ")))
+    return command_for(site, path)
 
 
 def command(site):
