@@ -16,8 +16,8 @@ pub const LOOK_ALIKE_FACTOR: usize = 3;
 /// that takes any change, and `None` if it does not fit.
 #[inline]
 pub fn fold_in<'k>(key: &'k [u8], space: &'k mut [u8]) -> Option<&'k [u8]> {
-    let (ascii, mut rest) =
-        key.split_at(key.iter().take_while(|byte| (1..0x80).contains(*byte)).count());
+    let ascii_len = key.iter().take_while(|byte| (1..0x80).contains(*byte)).count();
+    let (ascii, mut rest) = key.split_at_checked(ascii_len)?;
     if matches!(rest, [] | [0, ..]) {
         return Some(ascii);
     }

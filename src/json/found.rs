@@ -1,7 +1,7 @@
 //! What the reader has found: an entry for each watched key, and the text of the values.
 //!
 //! A value stays in the window until that is needed again, and is then moved to the free
-//! [memory](super::memory). A string is unescaped, and stands between quotes.
+//! [memory]. A string is unescaped, and stands between quotes.
 
 use super::memory::{self, Entries, Entry, SCRATCH_LEN, Stack, WINDOW_LEN, WindowMemory};
 use crate::field::Field;

@@ -4,7 +4,7 @@
 //! buckets | keys | text
 //! ```
 //!
-//! A key is hashed in its [folded](super::fold) form, so one look-up finds it or its look-alike.
+//! A key is hashed in its [folded](super::fold()) form, so one look-up finds it or its look-alike.
 
 mod builder;
 
