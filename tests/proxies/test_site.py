@@ -4,7 +4,6 @@ import json
 
 import pytest
 import wire
-from harness import PROXIES, adapter
 from three_servers.clients import CLIENTS
 from three_servers.proxy import running_example, token_of
 from three_servers.servers import OAUTH_PATHS, three_servers
@@ -18,11 +17,6 @@ NO_TENANT = ("tool error", "Set tenant to acme or globex.")
 FAQ_ONLY = ("error", "Only docs://faq may be read, and nothing may be watched.")
 REPORT_LIMIT = ("tool error", "Too many reports. Try again in a minute.")
 TENANT_LIMIT = ("tool error", "This tenant has searched too often. Try again in a minute.")
-
-
-@pytest.fixture(scope="module", params=[p for p in PROXIES if hasattr(adapter(p), "site_command")])
-def kind(request):
-    return request.param
 
 
 @pytest.fixture(scope="module")
