@@ -121,6 +121,13 @@ static ngx_int_t install_handlers(ngx_conf_t *cf) {
     return NGX_OK;
 }
 
+static ngx_int_t init_module(ngx_cycle_t *cycle) {
+    mhg_str version = mhg_version();
+    ngx_log_error(NGX_LOG_NOTICE, cycle->log, 0, "mcp_guard: mcp-header-guard %*s", version.len,
+                  version.data);
+    return mcp_guard_index_variables(cycle);
+}
+
 #define DIRECTIVE(name, arguments, setting)                                                        \
     {                                                                                              \
         ngx_string(name), NGX_HTTP_MAIN_CONF | NGX_HTTP_SRV_CONF | NGX_HTTP_LOC_CONF | arguments,  \
@@ -150,10 +157,6 @@ static ngx_http_module_t http_module = {
 };
 
 ngx_module_t ngx_http_mcp_guard_module = {
-    NGX_MODULE_V1,
-    .ctx = &http_module,
-    .commands = directives,
-    .type = NGX_HTTP_MODULE,
-    .init_module = mcp_guard_index_variables,
-    .init_process = mcp_guard_follow_sources,
+    NGX_MODULE_V1,           .ctx = &http_module,        .commands = directives,
+    .type = NGX_HTTP_MODULE, .init_module = init_module, .init_process = mcp_guard_follow_sources,
 };

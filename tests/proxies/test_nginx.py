@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 from contextlib import contextmanager
 
@@ -36,6 +37,7 @@ def catalog_with(folder, header):
 
 def test_one_directive_turns_it_on(lax):
     with nginx(lax, recipe="on") as proxy:
+        assert re.search(r"mcp-header-guard \d+\.\d+\.\d+$", proxy.log(), re.MULTILINE)
         assert proxy.send(call("deploy").padded(2_000_000)).received
         assert is_refused(proxy.send(lie()))
         reply = proxy.send(call("deploy").padded((16 << 20) + 1))

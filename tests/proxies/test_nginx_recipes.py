@@ -7,7 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import wire
-from harness import adapter, running, site_for, started
+from harness import adapter, running, save, site_for, started
+from three_servers.proxy import running_example, token_of
+from three_servers.servers import Servers
 from wire import Request, call, lie
 
 CHALLENGE = 'Bearer resource_metadata="https://mcp.example.com/metadata"'
@@ -107,3 +109,19 @@ def test_counts_have_bounded_labels(lax):
         ("", "", "refuse", "header_mismatch"): 1,
         ("", "", "refuse", "unknown_tool"): 3,
     }
+
+
+def test_the_site_logs_each_tool_and_denial(lax, shared_folder):
+    for name in ("tools.json", "archive.json"):
+        save(shared_folder / name, '[{"name": "add_note", "inputSchema": {}}]')
+    servers = Servers(shared_folder, [*lax.ports, lax.ports[0]], received=lax.received)
+    with running_example("nginx", servers) as proxy:
+        for group, tool in [("staff", "add_note"), ("reader", "add_note"), ("staff", "invented")]:
+            proxy.send(call(tool).with_header("Authorization", token_of(group)))
+        wire.eventually(lambda: len(proxy.logged("gen_ai.tool.name")) == 3)
+        lines = map(json.loads, proxy.logged("gen_ai.tool.name"))
+    assert [(line["gen_ai.tool.name"], line["reason"], line["denial"]) for line in lines] == [
+        ("add_note", "", ""),
+        ("add_note", "", "Your group may only read."),
+        ("", "unknown_tool", ""),
+    ]
