@@ -106,7 +106,14 @@ impl Default for GuardLayer {
 
 impl From<Source> for GuardLayer {
     fn from(source: Source) -> Self {
-        Self { source: Arc::new(source), policy: Policy::default() }
+        Arc::new(source).into()
+    }
+}
+
+/// For a host that goes on using the source, say to take its news into a log of its own.
+impl From<Arc<Source>> for GuardLayer {
+    fn from(source: Arc<Source>) -> Self {
+        Self { source, policy: Policy::default() }
     }
 }
 

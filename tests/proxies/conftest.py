@@ -2,8 +2,21 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PROXIES, running
+from harness import HOSTS, PROXIES, running
 from lax_server import lax_server
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "plug_ins: needs variables, routes, recipes or ffi/run")
+
+
+def pytest_collection_modifyitems(items):
+    """`serve` has none of what that marker stands for."""
+
+    def applies(item):
+        return not item.get_closest_marker("plug_ins") or item.callspec.params["kind"] in PROXIES
+
+    items[:] = [item for item in items if "kind" not in item.fixturenames or applies(item)]
 
 
 @pytest.fixture(scope="session")
@@ -12,9 +25,9 @@ def lax():
         yield server
 
 
-@pytest.fixture(scope="module", params=PROXIES)
+@pytest.fixture(scope="module", params=HOSTS)
 def kind(request):
-    """The name of a proxy: a test that takes this runs against each."""
+    """The name of a host: a test that takes this runs against each."""
     return request.param
 
 

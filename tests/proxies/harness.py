@@ -28,7 +28,8 @@ import wire
 from lax_server import TAG, TOOLS
 
 ROOT = Path(__file__).parents[2]
-PROXIES = sorted(path.stem for path in Path(__file__).with_name("adapters").glob("*.py"))
+HOSTS = sorted(path.stem for path in Path(__file__).with_name("adapters").glob("*.py"))
+PROXIES = [host for host in HOSTS if host != "serve"]  # Those with a plug-in.
 
 
 def free_port():

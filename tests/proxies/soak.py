@@ -7,7 +7,7 @@ import io
 import sys
 import time
 
-from harness import PROXIES
+from harness import HOSTS
 from soaking.rounds import Fault, soaking
 from soaking.usage import growth, total
 
@@ -48,7 +48,7 @@ def run(soak, requests):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("proxy", choices=PROXIES)
+    parser.add_argument("proxy", choices=HOSTS)
     parser.add_argument("--requests", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()

@@ -61,7 +61,7 @@ def test_nesting(capped):
     assert capped.send(wire.nested_call(1024)).received
     for levels in (1025, 250_000):
         reply = capped.send(wire.nested_call(levels))
-        assert (reply.variables["reason"], reply.received) == ("nesting_too_deep", None)
+        assert (reply.code, reply.received) == (-32600, None)
         assert b"level 1025" in reply.body
 
 

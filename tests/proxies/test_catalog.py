@@ -99,6 +99,7 @@ def test_no_request_waits_for_a_load(kind, lax, tools):
     assert max(end - start for start, end in pairwise(times)) < (times[-1] - times[0]) / 2
 
 
+@pytest.mark.plug_ins
 def test_each_route_has_its_own_catalog_and_follows_it(kind, lax, tools):
     with running(kind, lax, second={"tools": str(tools)}) as proxy:
         second = PROBE.but(path="/second")
@@ -144,6 +145,7 @@ def test_any_token_may_name_a_header(kind, lax, tools):
         assert proxy.send(call("odd", odd="a").with_header(header, "b")).code == -32020
 
 
+@pytest.mark.plug_ins
 def test_a_mirror_survives_each_catalog_and_a_conflict_is_logged(kind, lax, tools):
     def derived():
         reply = proxy.send(PROBE)

@@ -8,6 +8,8 @@ from harness import running
 from lax_server import TOOLS
 from wire import Request, call, legacy_call, lie
 
+pytestmark = pytest.mark.plug_ins
+
 ORIGIN = "https://app.example.com"
 TOO_MANY = "Too many calls. Try again in a minute."
 

@@ -10,6 +10,7 @@ from harness import running
 from wire import VERSION, Request, call, legacy_call, lie
 
 
+@pytest.mark.plug_ins
 def test_variables_hold_canonical_verified_values(proxy):
     request = call("run_query", region="a,b").with_header("Mcp-Param-Region", "=?base64?YSxi?=")
     reply = proxy.send(request)
@@ -23,17 +24,20 @@ def test_variables_hold_canonical_verified_values(proxy):
     }
 
 
+@pytest.mark.plug_ins
 def test_an_undeclared_parameter_is_forwarded_but_is_no_variable(proxy):
     reply = proxy.send(call("ping_host", region="a"))
     assert reply.received.lines("Mcp-Param-Region") == ["a"]
     assert "param_region" not in reply.variables
 
 
+@pytest.mark.plug_ins
 def test_a_legacy_version_is_no_variable(proxy):
     variables = proxy.send(legacy_call("deploy")).variables
     assert variables == {"verdict": "pass", "method": "tools/call", "name": "deploy"}
 
 
+@pytest.mark.plug_ins
 def test_a_refusal_has_only_a_verdict_and_a_reason(proxy):
     variables = proxy.send(lie()).variables
     assert variables.keys() == {"verdict", "reason"}
@@ -59,7 +63,9 @@ def test_an_empty_parameter_arrives(proxy):
 
 def test_the_longest_value_is_checked(proxy):
     region = "r" * 8192
-    assert proxy.send(call("run_query", region=region)).variables["param_region"] == region
+    assert proxy.send(call("run_query", region=region)).received.lines("Mcp-Param-Region") == [
+        region
+    ]
 
 
 def test_the_longest_value_is_derived(proxy):
@@ -162,6 +168,7 @@ def test_a_client_that_leaves_is_not_logged_as_a_fault(kind, lax):
         assert "wait-for-body" not in proxy.log()
 
 
+@pytest.mark.plug_ins
 def test_requests_on_one_connection_are_judged_apart(proxy):
     with wire.connect(proxy.site.port) as connection:
         seen = []

@@ -8,6 +8,8 @@ from harness import ROOT, listens, plug_in, site_for, started
 from lax_server import TOOLS
 from wire import TIMEOUT, call, legacy_call, lie
 
+pytestmark = pytest.mark.plug_ins
+
 UNMIRRORED = call("run_query", region="a").with_header("Mcp-Param-Region")
 
 

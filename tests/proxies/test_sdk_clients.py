@@ -13,6 +13,8 @@ from mcp.client.streamable_http import streamable_http_client
 from sdk_server import sdk_server
 from wire import TIMEOUT
 
+pytestmark = pytest.mark.plug_ins
+
 EXPECTED = {"ping": "main", "query": "other süd 3 =?base64?c8O8ZA==?= 3", "progress": [1, 2, 3]}
 
 

@@ -21,6 +21,7 @@ def tuned(kind, lax):
         yield proxy
 
 
+@pytest.mark.plug_ins
 def test_versions(tuned, proxy):
     request = call("deploy").with_header("MCP-Protocol-Version", "2027-01-01")
     request = request.but(body=request.body.replace(VERSION.encode(), b"2027-01-01"))
@@ -49,7 +50,8 @@ def test_body_limit(tuned, framing):
 def test_logs_hold_values_only_if_asked_to(tuned, proxy):
     tuned.send(SECRET_LIE)
     assert tuned.logged("s3cret")
-    assert proxy.logged(proxy.send(SECRET_LIE).variables["reason"])
+    with proxy.logging("header_mismatch"):
+        proxy.send(SECRET_LIE)
     assert "s3cret" not in proxy.log()
     assert "c1aimed" not in proxy.log()
 
@@ -63,12 +65,14 @@ def test_a_log_line_says_what_was_refused_but_has_no_uri(proxy):
     assert "s3cret" not in proxy.log()
 
 
+@pytest.mark.plug_ins
 def test_no_catalog_is_needed(kind, lax):
     with running(kind, lax, {"tools": None}) as proxy:
         assert proxy.send(call("deploy")).received
         assert proxy.send(lie()).code == -32020
 
 
+@pytest.mark.plug_ins
 def test_mirror_needs_no_catalog(kind, lax):
     mirror = "search/where/tenant=Tenant:string,*/region=Region:string"
     with running(kind, lax, {"tools": None, "mirror": mirror}) as proxy:
@@ -78,6 +82,7 @@ def test_mirror_needs_no_catalog(kind, lax):
         assert proxy.send(legacy_call("any", region="eu")).variables["param_region"] == "eu"
 
 
+@pytest.mark.plug_ins
 def test_placement(kind, lax):
     with running(kind, lax, {"placement": "after-rules"}) as proxy:
         assert proxy.send(call("deploy")).received
@@ -89,6 +94,7 @@ def test_a_bad_value_stops_the_proxy_and_is_named(kind, lax):
         pass
 
 
+@pytest.mark.plug_ins
 def test_off_checks_nothing(kind, lax):
     with running(kind, lax, {"mode": "off"}) as proxy:
         reply = proxy.send(lie())
@@ -112,6 +118,7 @@ REPORTED = {
 
 @pytest.mark.parametrize("framing", [wire.plain, wire.chunked, wire.http2])
 @pytest.mark.parametrize("name", REPORTED)
+@pytest.mark.plug_ins
 def test_report_forwards_what_it_would_refuse(reporting, name, framing):
     reply = reporting.send(REPORTED[name], framing)
     assert reply.received.body == REPORTED[name].body
@@ -121,6 +128,7 @@ def test_report_forwards_what_it_would_refuse(reporting, name, framing):
     assert reporting.logged(reply.variables["reason"])
 
 
+@pytest.mark.plug_ins
 def test_report_verifies_but_changes_no_header(reporting):
     reply = reporting.send(call("deploy").with_header("Mcp-Name", "=?base64?ZGVwbG95?="))
     assert reply.received.lines("Mcp-Name") == ["=?base64?ZGVwbG95?="]

@@ -9,6 +9,8 @@ from three_servers.proxy import running_example, token_of
 from three_servers.servers import OAUTH_PATHS, three_servers
 from wire import Request, call, lie
 
+pytestmark = pytest.mark.plug_ins
+
 ADMINS_ONLY = ("tool error", "Only an admin may drop a table.")
 READ_ONLY = ("tool error", "Your group may only read.")
 NO_REGION = ("tool error", "Set region to us or eu.")

@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+from harness import PROXIES
 from soaking.rounds import Fault, soaking
 from soaking.usage import Usage, growth
 
@@ -13,8 +14,9 @@ def test_a_round_without_reloads_and_one_with_them(kind):
         before = soak.round(1000, reloading=False)
         after = soak.round(1000, reloading=True)
     assert soak.proxy.process.pid in before.keys() & after.keys()
-    happened = {"passed", "refused", "stall", "vanish", "reloads", "broken catalogs"}
+    happened = {"passed", "refused", "stall", "vanish", "broken catalogs"}
     assert happened <= soak.counts.keys()
+    assert ("reloads" in soak.counts) == (kind in PROXIES)
 
 
 def test_a_forwarded_refusal_is_a_wrong_verdict():

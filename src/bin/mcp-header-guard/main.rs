@@ -8,6 +8,7 @@ mod input;
 mod options;
 mod remote;
 mod request;
+mod serve;
 mod signal;
 mod terminal;
 mod tools;
@@ -23,6 +24,7 @@ enum Command {
     Check(check::Args),
     Headers(headers::Args),
     Call(call::Args),
+    Serve(Box<serve::Args>),
     #[command(subcommand)]
     Tools(tools::Command),
 }
@@ -41,6 +43,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Headers(args) => headers::run(&args),
         Command::Call(args) => call::run(&args),
+        Command::Serve(args) => serve::run(&args),
         Command::Tools(command) => tools::run(&command),
     };
     let status = result.unwrap_or_else(|error| {

@@ -49,6 +49,10 @@ class Attempt:
 class Client:
     def __init__(self, operator, awaited, wrong, random):
         self.operator, self.awaited, self.wrong, self.random = operator, awaited, wrong, random
+        self.samples = {
+            kind: [sample for sample in row[3] if sample.request.path in operator.paths]
+            for kind, row in MIX.items()
+        }
         self.kept_lines = {}  # By protocol.
         self.stalled = []  # A heap by when each is due, with what is then to be done.
         self.counts = Counter()
@@ -56,8 +60,8 @@ class Client:
     def run(self, requests):
         """Ends with no connection open."""
         for kind in self.random.choices(list(MIX), [row[0] for row in MIX.values()], k=requests):
-            _, conduct, protocol, choice = MIX[kind]
-            getattr(self, conduct)(self.random.choice(choice), protocol)
+            _, conduct, protocol, _ = MIX[kind]
+            getattr(self, conduct)(self.random.choice(self.samples[kind]), protocol)
             self.counts[kind] += 1
             while self.stalled and self.stalled[0][0] < time.monotonic():
                 self.resume()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import wire
 from harness import save
 from lax_server import TOOLS
-from soaking.samples import PROBE
+from soaking.samples import PATHS, PROBE
 
 
 def catalog(edition):
@@ -35,6 +35,8 @@ class Era:
 class Operator:
     def __init__(self, proxy, adapter, tools):
         self.proxy, self.adapter, self.tools = proxy, adapter, tools
+        self.can_reload = hasattr(adapter, "reload")
+        self.paths = getattr(adapter, "GUARDED_PATHS", PATHS.values())
         self.era = Era()
         self.counts = Counter()
 

@@ -34,6 +34,7 @@ EXTRA = {
         request_timeout=f"{TIMEOUT}s",
         stream_error_on_invalid_http_message=True,  # Or else each 400 closes its connection.
     ),
+    "flags": ["--body-timeout", TIMEOUT],
     "replace": {"wait-for-body time 60s": f"wait-for-body time {TIMEOUT}s"},
 }
 # How the masters of nginx and HAProxy tell of a worker's death.
@@ -86,7 +87,7 @@ class Soak:
                 client = Client(self.operator, self.awaited, self.wrong, random)
                 runs.append(pool.submit(client.run, (requests + number) // CLIENTS))
             while True:
-                if reloading:
+                if reloading and self.operator.can_reload:
                     self.operator.reload()
                 self.operator.change_catalog()
                 if not wait(runs, timeout=2).not_done:
