@@ -59,7 +59,7 @@ fn is_known_to_reference(tool: &ListedTool) -> bool {
 
 fn assert_enforced(tool: &ListedTool) {
     let tools = format!("[{}]", tool.json());
-    let Tool::Usable(expected) = &catalog::load(&tools)[tool.name().as_bytes()] else {
+    let Tool::Usable(expected) = &catalog::load("", &tools)[tool.name().as_bytes()] else {
         return assert!(tool.is_blocked(), "{tool:?}");
     };
     assert!(!tool.is_blocked() && tool.annotations().len() == expected.len(), "{tool:?}");

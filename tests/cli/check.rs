@@ -64,6 +64,8 @@ fn wrong_calls_name_their_cause() {
         ("check - --unknown-tools deny", "--unknown-tools deny"),
         ("check - --placement after", "--placement after"),
         ("check - --placement after-rules --derive all", "derive cannot be all"),
+        ("check - --mirror a/b=B", "--mirror a/b=B"),
+        ("check - --placement after-rules --mirror a/b=B:string", "after-rules"),
         ("check - --body-limit big", "--body-limit big"),
         ("check - --named-methods jobs/get", "--named-methods jobs/get"),
         ("check - --tools missing.json", "missing.json"),
@@ -98,6 +100,21 @@ fn each_setting_has_a_flag() {
 fn spaces_at_the_end_of_a_line_are_no_part_of_a_header() {
     let spaced = CALL.replace("Region: eu", "Region: eu \t");
     assert_eq!(check(&["--placement", "after-rules"], spaced).stdout, check(&[], CALL).stdout);
+}
+
+#[test]
+fn a_mirror_needs_no_catalog_and_a_conflict_with_one_is_reported() {
+    let flags = ["--mirror", "*/region=Place:string", "--mirror", "other/a=A:string"];
+    let derived = run(&[&["check", "-"], &flags[..]].concat(), CALL);
+    assert_contains(
+        &derived.stdout,
+        &["verified     Mcp-Param-Place: eu", "proxy sets   Mcp-Param-Place: eu"],
+    );
+    assert_eq!(derived.stderr, "");
+
+    let blocked = check(&["--mirror", "run_query/zone=Region:string,absent/a=A:string"], CALL);
+    assert_contains(&blocked.stdout, &["tool_blocked"]);
+    assert_contains(&blocked.stderr, &["warning: ", "run_query", "absent"]);
 }
 
 #[test]

@@ -17,7 +17,11 @@ pub fn cases() -> impl Iterator<Item = Case> {
 }
 
 pub fn all_cases() -> impl Iterator<Item = Case> {
-    cases().chain(read(include_str!("../cases/settings/placement.jsonl")))
+    let others = [
+        include_str!("../cases/settings/mirror.jsonl"),
+        include_str!("../cases/settings/placement.jsonl"),
+    ];
+    cases().chain(others.into_iter().flat_map(read))
 }
 
 fn read(lines: &str) -> impl Iterator<Item = Case> {
@@ -45,7 +49,12 @@ fn read(lines: &str) -> impl Iterator<Item = Case> {
             other => panic!("derive: {other}"),
         };
         let after_rules = line["settings"]["placement"] == "after-rules";
-        Case { rig: Rig::new(Config { derive, after_rules, ..Rig::config() }), request, line }
+        let mirror = line["settings"]["mirror"].as_str().unwrap_or_default().into();
+        Case {
+            rig: Rig::new(Config { derive, mirror, after_rules, ..Rig::config() }),
+            request,
+            line,
+        }
     })
 }
 

@@ -15,7 +15,7 @@ fn seeds() -> u64 {
 #[test]
 fn requests_under_random_settings_and_catalogs() {
     let mut seen = BTreeMap::<Option<i32>, u64>::new();
-    let (mut verified_params, mut behind_rules) = (0, [0, 0]);
+    let (mut verified_params, mut behind_rules, mut mirrored) = (0, [0, 0], 0);
     for seed in 0..seeds() {
         let mut generator = Generator::new(seed);
         let world = generator.world();
@@ -31,6 +31,8 @@ fn requests_under_random_settings_and_catalogs() {
                 behind_rules[1] += u64::from(answer.reason == Some(Reason::HeaderUnverifiable));
             }
             if let Verdict::Pass(verified) = answer.verdict {
+                let of_operator = ["mcp-param-everywhere", "mcp-param-mirrored"];
+                mirrored += u64::from(of_operator.iter().any(|&name| verified.contains_key(name)));
                 verified_params += verified.len().saturating_sub(2) as u64;
             }
         }
@@ -39,6 +41,7 @@ fn requests_under_random_settings_and_catalogs() {
     println!("answers by code: {seen:?}; verified parameters: {verified_params}");
     assert!(seen[&None] > 15 * seeds() && verified_params > 5 * seeds());
     assert!(behind_rules.iter().all(|&count| count > seeds() / 2), "{behind_rules:?}");
+    assert!(mirrored > seeds() / 10, "{mirrored}");
     for code in [PARSE_ERROR, INVALID_REQUEST, INVALID_PARAMS, MISMATCH, UNSUPPORTED_VERSION] {
         assert!(seen[&Some(code)] > seeds() / 10, "{code}");
     }

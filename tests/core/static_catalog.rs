@@ -1,7 +1,7 @@
 //! Catalogs that are built from static data.
 
 use mcp_header_guard::{
-    Annotation, Catalog, Definition, DefinitionError, Guard, ParamType, ParamTypes, Settings,
+    Annotation, Catalog, Definition, DefinitionError, Guard, Hints, ParamType, ParamTypes, Settings,
 };
 
 use crate::allocation::allocations_in;
@@ -19,7 +19,7 @@ const fn integer_or(other: ParamType) -> ParamTypes {
 
 /// The tools of tests/cases/tools.json.
 static TOOLS: [Definition; 8] = [
-    Definition::new("ping_host", &[]),
+    Definition::new("ping_host", &[]).with_hints(Hints { read_only: true, destructive: false }),
     Definition::new(
         "run_query",
         &[

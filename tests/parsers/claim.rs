@@ -1,12 +1,10 @@
 //! What a pass says that a server will find in the body.
 
-use std::collections::BTreeMap;
-
 use mcp_header_guard::Era;
 use serde_json::{Value, json};
 
 use crate::reference::catalog::{Annotation, Tool};
-use crate::reference::headers::canonical;
+use crate::reference::headers::{canonical, decoded};
 use crate::reference::json::Json;
 use crate::reference::{Config, Reference, Request, VERSION_KEY, Verdict};
 use crate::rig::Answer;
@@ -24,15 +22,11 @@ pub struct Claim {
 /// Where in a body each header's value stands, under one configuration.
 pub struct Contract {
     reference: Reference,
-    /// By the canonical spelling of the name.
-    tools: BTreeMap<String, Tool>,
 }
 
 impl Contract {
     pub fn new(config: &Config) -> Self {
-        let tools = Reference::new(config).tools.into_iter();
-        let tools = tools.map(|(name, tool)| (canonical(&name), tool)).collect();
-        Self { reference: Reference::new(config), tools }
+        Self { reference: Reference::new(config) }
     }
 
     /// None unless the request has a body and passed.
@@ -52,8 +46,9 @@ impl Contract {
         if !legacy {
             claim.add(&["params", "_meta", VERSION_KEY], answer.version.clone());
         }
-        if let ("tools/call", Some(Tool::Usable(annotations))) = (&**method, self.tools.get(name)) {
-            for annotation in annotations {
+        let tool = self.reference.tool(&decoded(name.as_bytes()).ok()?);
+        if let ("tools/call", Tool::Usable(annotations)) = (&**method, tool) {
+            for annotation in &annotations {
                 claim.add_argument(annotation, verified.get(&annotation.header).cloned());
             }
         }

@@ -27,7 +27,7 @@ pub(super) fn check(
             Argument::Absent => require(sent.is_none(), MISMATCH)?,
             Argument::UnderNonObject => return Err(MISMATCH),
             Argument::Present(value) => {
-                require(sent.is_some() || derive, MISMATCH)?;
+                require(sent.is_some() || derive || annotation.is_derived, MISMATCH)?;
                 let text = mirrored_text(value, &annotation.types, sent.as_deref())?;
                 verified.insert(annotation.header.clone(), spelling(&text)?);
             }

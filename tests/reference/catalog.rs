@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::envelope::folded;
 use super::json::Json;
+use super::mirror;
 use super::types::{self, Type};
 
 const ANNOTATION_LIMIT: usize = 32;
@@ -34,16 +35,19 @@ pub const SCHEMA_KEYWORDS: [&str; 16] = [
 pub const SCHEMA_MAP_KEYWORDS: [&str; 5] =
     ["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties"];
 
+#[derive(Clone)]
 pub enum Tool {
     Usable(Vec<Annotation>),
     Unusable,
 }
 
+#[derive(Clone)]
 pub struct Annotation {
     /// The whole name, in lower case.
     pub header: String,
     pub path: Vec<Step>,
     pub types: Vec<Type>,
+    pub is_derived: bool,
 }
 
 #[derive(Clone)]
@@ -54,18 +58,21 @@ pub struct Step {
 }
 
 /// Reads a JSON array of tools that each have a name.
-pub fn load(tools: &str) -> BTreeMap<Vec<u8>, Tool> {
+pub fn load(mirror: &str, tools: &str) -> BTreeMap<Vec<u8>, Tool> {
     let definitions = Json::parse(tools).expect("the tools are JSON").items();
     let name = |definition: Json| definition.get("name").and_then(Json::string).expect("a name");
     let entry = |&definition: &Json| {
         let mut others = definitions.iter().filter(|&&other| other != definition);
         let conflict = others.any(|&other| name(other) == name(definition));
-        (name(definition), if conflict { Tool::Unusable } else { tool(definition) })
+        (
+            name(definition),
+            if conflict { Tool::Unusable } else { tool(mirror, &name(definition), definition) },
+        )
     };
     definitions.iter().map(entry).collect()
 }
 
-fn tool(definition: Json) -> Tool {
+pub fn tool(mirror: &str, name: &[u8], definition: Json) -> Tool {
     let mut marks = Vec::new();
     let root = definition.get("inputSchema").unwrap_or(Json("{}"));
     find_marks(root, Some(Vec::new()), &mut marks);
@@ -79,9 +86,11 @@ fn tool(definition: Json) -> Tool {
                 header: format!("mcp-param-{}", String::from_utf8_lossy(&mark.token)),
                 path: mark.path.clone()?,
                 types: types::allowed(mark.schema, root)?,
+                is_derived: false,
             })
         })
         .collect();
+    let annotations = annotations.and_then(|own| mirror::merge(mirror, name, root, own));
     let Some(annotations) = annotations else { return Tool::Unusable };
     let too_deep = annotations.iter().any(|annotation| annotation.path.len() > PATH_LIMIT);
     let mut steps = annotations.iter().flat_map(|annotation| &annotation.path);

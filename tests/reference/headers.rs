@@ -59,7 +59,7 @@ fn looks_encoded(value: &[u8]) -> bool {
     value.starts_with(b"=?base64?") && value.ends_with(b"?=")
 }
 
-pub(super) fn decoded(value: &[u8]) -> Result<Vec<u8>, Fault> {
+pub fn decoded(value: &[u8]) -> Result<Vec<u8>, Fault> {
     if !looks_encoded(value) {
         return Ok(value.to_vec());
     }

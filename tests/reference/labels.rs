@@ -1,5 +1,7 @@
 //! What a verdict says of its request beside the headers, for replies, policies and logs.
 
+use std::collections::BTreeMap;
+
 use super::envelope::{id_to_echo, member};
 use super::json::{Json, parse_body};
 use super::{Reference, Request, Verdict, http};
@@ -14,6 +16,28 @@ pub struct Labels {
     pub tool: Option<String>,
     /// Whether the request passed as a call of a tool that the catalog has.
     pub is_listed: bool,
+    pub hints: Option<Hints>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hints {
+    pub read_only: bool,
+    pub destructive: bool,
+}
+
+impl Hints {
+    /// The specification gives `destructiveHint` a meaning only for a tool that is not read-only.
+    fn of(definition: Json) -> Self {
+        let hint = |name| Some(definition.get("annotations")?.get(name)?.0);
+        let read_only = hint("readOnlyHint") == Some("true");
+        Self { read_only, destructive: !read_only && hint("destructiveHint") != Some("false") }
+    }
+}
+
+/// Reads a JSON array of tools that each have a name.
+pub(super) fn hints(tools: &str) -> BTreeMap<Vec<u8>, Hints> {
+    let entry = |tool: Json| Some((tool.get("name")?.string()?, Hints::of(tool)));
+    Json::parse(tools).unwrap().items().into_iter().filter_map(entry).collect()
 }
 
 impl Reference {
@@ -36,13 +60,16 @@ impl Reference {
                 id: id.map(|id| shown_id(&id)),
                 method: method.as_deref().map(shown),
                 tool: tool.as_deref().map(shown),
-                is_listed: false,
+                ..Labels::default()
             });
         };
         Some(Labels {
             id: id.as_deref().map(printable),
             method: verified.get("mcp-method").cloned(),
             tool: tool.as_ref().map(|_| verified["mcp-name"].clone()),
+            hints: tool
+                .as_ref()
+                .map(|tool| self.hints.get(tool).copied().unwrap_or(Hints::of(Json("{}")))),
             is_listed: tool.is_some_and(|tool| self.tools.contains_key(&tool)),
         })
     }

@@ -11,6 +11,7 @@ pub mod headers;
 mod http;
 pub mod json;
 pub mod labels;
+mod mirror;
 mod placement;
 pub mod types;
 
@@ -39,6 +40,7 @@ pub struct Config {
     pub tools: String,
     /// None leaves it at its default.
     pub reject_unknown_tools: Option<bool>,
+    pub mirror: String,
     pub derive: Derive,
     pub after_rules: bool,
     pub body_limit: usize,
@@ -52,6 +54,7 @@ impl Default for Config {
             versions: vec![FIRST_MODERN_VERSION.into()],
             tools: String::new(),
             reject_unknown_tools: None,
+            mirror: String::new(),
             derive: Derive::Legacy,
             after_rules: false,
             body_limit: 16 << 20,
@@ -106,7 +109,7 @@ impl Verdict {
 
 /// An HTTP status and a JSON-RPC code.
 #[derive(Clone, Copy)]
-struct Fault(u16, i32);
+pub struct Fault(u16, i32);
 
 const PARSE_ERROR: Fault = Fault(400, -32700);
 const INVALID_REQUEST: Fault = Fault(400, -32600);
@@ -121,13 +124,24 @@ fn require(condition: bool, otherwise: Fault) -> Result<(), Fault> {
 
 pub struct Reference {
     config: Config,
-    pub tools: BTreeMap<Vec<u8>, Tool>,
+    tools: BTreeMap<Vec<u8>, Tool>,
+    hints: BTreeMap<Vec<u8>, labels::Hints>,
 }
 
 impl Reference {
     pub fn new(config: &Config) -> Self {
         let tools = if config.tools.is_empty() { "[]" } else { &config.tools };
-        Self { config: config.clone(), tools: catalog::load(tools) }
+        Self {
+            config: config.clone(),
+            tools: catalog::load(&config.mirror, tools),
+            hints: labels::hints(tools),
+        }
+    }
+
+    /// A tool that the catalog lacks has just its mirrors.
+    pub fn tool(&self, name: &[u8]) -> Tool {
+        let unlisted = || catalog::tool(&self.config.mirror, name, Json("{}"));
+        self.tools.get(name).cloned().unwrap_or_else(unlisted)
     }
 
     pub fn check(&self, request: &Request) -> Verdict {
@@ -191,21 +205,10 @@ impl Reference {
 
         if method == b"tools/call" {
             let has_catalog = !self.config.tools.is_empty();
-            match self.tools.get(&name) {
-                None => require(
-                    !self.config.reject_unknown_tools.unwrap_or(has_catalog),
-                    INVALID_PARAMS,
-                )?,
-                Some(Tool::Unusable) => return Err(UNUSABLE_TOOL),
-                Some(Tool::Usable(annotations)) => {
-                    verified.extend(arguments::check(
-                        annotations,
-                        headers,
-                        message.params,
-                        derive,
-                    )?);
-                }
-            }
+            let needs_listing = self.config.reject_unknown_tools.unwrap_or(has_catalog);
+            require(self.tools.contains_key(&name) || !needs_listing, INVALID_PARAMS)?;
+            let Tool::Usable(annotations) = self.tool(&name) else { return Err(UNUSABLE_TOOL) };
+            verified.extend(arguments::check(&annotations, headers, message.params, derive)?);
         }
         Ok(verified)
     }

@@ -38,9 +38,11 @@ impl Question<'_> {
 
         let one_name = schema.get("type").filter(|name| name.string().is_some());
         let names = list("type").or(one_name.map(|name| vec![name]));
-        demands.extend(
-            names.map(|names| names.into_iter().any(|name| named(name) == Some(self.wanted))),
-        );
+        demands.extend(names.map(|names| {
+            names
+                .into_iter()
+                .any(|name| name.string().as_deref().and_then(named) == Some(self.wanted))
+        }));
         let is_wanted = |value| type_of(value) == Some(self.wanted);
         demands.extend(list("enum").map(|values| values.into_iter().any(is_wanted)));
         demands.extend(schema.get("const").map(is_wanted));
@@ -69,8 +71,8 @@ impl Question<'_> {
     }
 }
 
-fn named(name: Json) -> Option<Type> {
-    match &*name.string()? {
+pub fn named(name: &[u8]) -> Option<Type> {
+    match name {
         b"string" => Some(Type::String),
         b"integer" | b"number" => Some(Type::Integer),
         b"boolean" => Some(Type::Boolean),
@@ -86,16 +88,20 @@ pub fn type_of(value: Json) -> Option<Type> {
     }
 }
 
-/// RFC 6901, section 6.
 fn target<'a>(root: Json<'a>, reference: &[u8]) -> Option<Json<'a>> {
-    let pointer = String::from_utf8(percent_decoded(reference.strip_prefix(b"#")?)).ok()?;
-    let mut keys = pointer.split('/');
-    keys.next().filter(|before_slash| before_slash.is_empty())?;
-    let found = keys.try_fold(root, |parent, key| {
-        let item = parent.items().into_iter().zip(0..).find(|(_, index)| index.to_string() == key);
-        item.map(|(item, _)| item).or(parent.get(&key.replace("~1", "/").replace("~0", "~")))
+    let fragment = if reference.is_empty() { reference } else { reference.strip_prefix(b"#")? };
+    let keys = pointer_keys(fragment).filter(|keys| keys[0].is_empty())?;
+    let found = keys[1..].iter().try_fold(root, |parent, key| {
+        let item = parent.items().into_iter().zip(0..).find(|(_, index)| index.to_string() == *key);
+        item.map(|(item, _)| item).or(parent.get(key))
     })?;
     (found.is_object() || type_of(found) == Some(Type::Boolean)).then_some(found)
+}
+
+/// RFC 6901, section 6. The first is what stands before the pointer.
+pub fn pointer_keys(text: &[u8]) -> Option<Vec<String>> {
+    let pointer = String::from_utf8(percent_decoded(text)).ok()?;
+    Some(pointer.split('/').map(|key| key.replace("~1", "/").replace("~0", "~")).collect())
 }
 
 fn percent_decoded(mut text: &[u8]) -> Vec<u8> {

@@ -14,9 +14,15 @@ use crate::terminal;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Settings")]
 pub struct GuardOptions {
-    /// The catalog: a saved reply to tools/list. Without it, no Mcp-Param-* header is checked
+    /// The catalog: a saved reply to tools/list. Without it, none of the server's Mcp-Param-*
+    /// headers is checked
     #[arg(long, value_name = "FILE")]
     pub tools: Option<PathBuf>,
+
+    /// Arguments to mirror in Mcp-Param-TOKEN though the server does not ask for it, such as
+    /// search/tenant=Tenant:string. A TOOL of * is every tool
+    #[arg(long, value_name = "TOOL/KEY=TOKEN:TYPE,...")]
+    mirror: Vec<String>,
 
     /// Which requests get their missing headers from the body (default: legacy)
     #[arg(long, value_name = "off|legacy|all")]
@@ -46,22 +52,24 @@ pub struct GuardOptions {
 }
 
 impl GuardOptions {
-    /// Builds the guard, and warns of each problem in its catalog.
+    /// Builds the guard, and warns of each problem in its catalog and mirrors.
     pub fn guard(&self) -> Result<Guard<'static>> {
         let settings = self.settings()?;
         let Some(path) = &self.tools else {
             return Ok(Guard::new(settings, Catalog::default()));
         };
         let list = read_tools(path)?;
-        for problem in list.problems() {
+        let guard = Guard::new(settings, list.catalog());
+        for problem in list.problems().chain(guard.problems()) {
             terminal::warn(format_args!("{}: {problem}", path.display()));
         }
-        Ok(Guard::new(settings, list.catalog()))
+        Ok(guard)
     }
 
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = Settings::default();
         for (name, values) in [
+            ("mirror", &self.mirror[..]),
             ("derive", self.derive.as_slice()),
             ("versions", self.versions.as_slice()),
             ("unknown_tools", self.unknown_tools.as_slice()),

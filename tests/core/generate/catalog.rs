@@ -64,6 +64,9 @@ impl Generator {
         let rows = rows[..self.rng.usize(..=rows.len())].iter();
         let versions = self.pick(&["2026-07-28", "2026-07-28,2027-01-01", "2027-01-01"]);
         let derive = self.pick(&[Derive::Off, Derive::Legacy, Derive::All]);
+        let after_rules = derive != Derive::All && self.one_in(5);
+        let mirror =
+            if !after_rules && self.one_in(3) { self.mirror(&mut tools) } else { String::new() };
         let config = Config {
             versions: versions.split(',').map(String::from).collect(),
             tools: if self.one_in(12) {
@@ -80,7 +83,8 @@ impl Generator {
                 Some(false),
             ]),
             derive,
-            after_rules: derive != Derive::All && self.one_in(5),
+            after_rules,
+            mirror,
             body_limit: if self.one_in(10) { 1500 } else { 16 << 20 },
             named_methods: rows.map(|&(method, field)| (method.into(), field.into())).collect(),
         };
@@ -123,8 +127,20 @@ impl Generator {
         let members = vec![
             ("name".into(), self.string(name)),
             ("inputSchema".into(), self.object(schema)),
+            ("annotations".into(), self.hints()),
             ("_meta".into(), self.value(2)),
         ];
+        self.object(members)
+    }
+
+    fn hints(&mut self) -> String {
+        let mut members = Vec::new();
+        for hint in ["readOnlyHint", "destructiveHint", "idempotentHint"] {
+            if self.rng.bool() {
+                let value = self.rng.bool().to_string();
+                members.push((hint.into(), self.mostly(&value, &["null", "1", r#""true""#])));
+            }
+        }
         self.object(members)
     }
 

@@ -5,6 +5,7 @@
 
 mod catalog;
 mod json;
+mod mirror;
 mod request;
 mod types;
 

@@ -3,7 +3,7 @@
 use mcp_header_guard::{Edit, Era, Pass, Reason, Refusal};
 
 use crate::reference::json::Json;
-use crate::reference::labels::Labels;
+use crate::reference::labels::{Hints, Labels};
 use crate::reference::{Verdict, Verified};
 
 #[derive(Debug, PartialEq)]
@@ -83,7 +83,10 @@ fn labels(result: &Result<Pass, Refusal>) -> Labels {
         Err(refusal) => [refusal.id(), refusal.method(), refusal.tool()],
     };
     let [id, method, tool] = texts.map(|text| text.map(String::from));
-    Labels { id, method, tool, is_listed: result.as_ref().is_ok_and(Pass::is_listed) }
+    let hints = result.as_ref().ok().and_then(Pass::hints);
+    let hints =
+        hints.map(|hints| Hints { read_only: hints.read_only, destructive: hints.destructive });
+    Labels { id, method, tool, is_listed: result.as_ref().is_ok_and(Pass::is_listed), hints }
 }
 
 fn passed(pass: &Pass) -> Verdict {

@@ -167,6 +167,7 @@ fn settings(config: &Config) -> Settings {
         ("versions", config.versions.join(",")),
         ("derive", format!("{:?}", config.derive).to_lowercase()),
         ("placement", if config.after_rules { "after-rules" } else { "before-rules" }.into()),
+        ("mirror", config.mirror.clone()),
         ("body_limit", config.body_limit.to_string()),
     ]) {
         settings.set(name, &value).unwrap();
