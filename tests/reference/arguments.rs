@@ -4,7 +4,7 @@ use super::catalog::Annotation;
 use super::envelope::member;
 use super::headers::{Headers, decoded, spelling};
 use super::json::Json;
-use super::types::{Type, type_of};
+use super::types::{Type, is_null_text, type_of};
 use super::{Fault, INVALID_REQUEST, MISMATCH, Verified, require};
 
 const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
@@ -28,6 +28,7 @@ pub(super) fn check(
             Argument::UnderNonObject => return Err(MISMATCH),
             Argument::Present(value) => {
                 require(sent.is_some() || derive || annotation.is_derived, MISMATCH)?;
+                require(annotation.allows_null_text || !is_null_text(value), MISMATCH)?;
                 let text = mirrored_text(value, &annotation.types, sent.as_deref())?;
                 verified.insert(annotation.header.clone(), spelling(&text)?);
             }
@@ -85,7 +86,7 @@ fn mirrored_text(value: Json, allowed: &[Type], sent: Option<&[u8]>) -> Result<V
 
 fn is_canonical(text: &[u8], kind: Type) -> bool {
     match kind {
-        Type::String => true,
+        Type::String | Type::NullText => true,
         Type::Boolean => text == b"true" || text == b"false",
         Type::Integer => header_integer(text).is_some_and(|n| n.to_string().as_bytes() == text),
     }

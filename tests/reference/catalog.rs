@@ -47,6 +47,7 @@ pub struct Annotation {
     pub header: String,
     pub path: Vec<Step>,
     pub types: Vec<Type>,
+    pub allows_null_text: bool,
     pub is_derived: bool,
 }
 
@@ -86,6 +87,7 @@ pub fn tool(mirror: &str, name: &[u8], definition: Json) -> Tool {
                 header: format!("mcp-param-{}", String::from_utf8_lossy(&mark.token)),
                 path: mark.path.clone()?,
                 types: types::allowed(mark.schema, root)?,
+                allows_null_text: types::allows(mark.schema, root, Type::NullText)?,
                 is_derived: false,
             })
         })

@@ -35,7 +35,13 @@ pub fn merge(
         }
         match all.iter_mut().find(|other| is_same(other)) {
             Some(same) => same.is_derived = true,
-            None => all.push(Annotation { header, path, types: vec![kind], is_derived: true }),
+            None => all.push(Annotation {
+                header,
+                path,
+                types: vec![kind],
+                allows_null_text: true,
+                is_derived: true,
+            }),
         }
     }
     declare_keys(&mut all);

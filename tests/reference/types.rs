@@ -9,17 +9,23 @@ pub enum Type {
     String,
     Integer,
     Boolean,
+    /// The strings that are JSON for null. They count as strings too.
+    NullText,
 }
 
 /// None if a `$ref` on the way cannot be followed.
 pub fn allowed(schema: Json, root: Json) -> Option<Vec<Type>> {
     let mut types = Vec::new();
     for wanted in [Type::String, Type::Integer, Type::Boolean] {
-        if (Question { root, wanted, answers: BTreeMap::new() }).allows(schema)? {
+        if allows(schema, root, wanted)? {
             types.push(wanted);
         }
     }
     Some(types)
+}
+
+pub fn allows(schema: Json, root: Json, wanted: Type) -> Option<bool> {
+    Question { root, wanted, answers: BTreeMap::new() }.allows(schema)
 }
 
 /// Whether a schema admits some value of one type.
@@ -36,14 +42,18 @@ impl Question<'_> {
             |keyword| schema.get(keyword).filter(|value| value.0.starts_with('[')).map(Json::items);
         let mut demands = vec![schema.0 != "false"];
 
+        let wanted_name = if self.wanted == Type::NullText { Type::String } else { self.wanted };
         let one_name = schema.get("type").filter(|name| name.string().is_some());
         let names = list("type").or(one_name.map(|name| vec![name]));
         demands.extend(names.map(|names| {
             names
                 .into_iter()
-                .any(|name| name.string().as_deref().and_then(named) == Some(self.wanted))
+                .any(|name| name.string().as_deref().and_then(named) == Some(wanted_name))
         }));
-        let is_wanted = |value| type_of(value) == Some(self.wanted);
+        let is_wanted = |value| match self.wanted {
+            Type::NullText => is_null_text(value),
+            wanted => type_of(value) == Some(wanted),
+        };
         demands.extend(list("enum").map(|values| values.into_iter().any(is_wanted)));
         demands.extend(schema.get("const").map(is_wanted));
 
@@ -78,6 +88,10 @@ pub fn named(name: &[u8]) -> Option<Type> {
         b"boolean" => Some(Type::Boolean),
         _ => None,
     }
+}
+
+pub fn is_null_text(value: Json) -> bool {
+    value.string().is_some_and(|text| text.trim_ascii() == b"null")
 }
 
 pub fn type_of(value: Json) -> Option<Type> {

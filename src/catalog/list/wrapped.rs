@@ -119,7 +119,7 @@ fn named_type(name: Value<'_>) -> ParamTypes {
 
 fn type_of(value: Value<'_>) -> ParamTypes {
     match value.text.as_bytes()[0] {
-        b'"' => ParamTypes::of(ParamType::String),
+        b'"' => ParamTypes::of_string(value.string().unwrap_or_default().as_bytes()),
         b'-' | b'0'..=b'9' => ParamTypes::of(ParamType::Integer),
         b't' | b'f' => ParamTypes::of(ParamType::Boolean),
         _ => ParamTypes::NONE,

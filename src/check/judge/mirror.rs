@@ -38,6 +38,7 @@ impl<'a> Case<'_, 'a> {
             && equal(line.value, self.found.text(value.span))
             && spelling::stands_as_it_is(line.value)
             && mirror.types.contains(ParamType::String)
+            && !mirror.types.forbids_as_null(line.value)
         {
             return Ok(Some(value.span));
         }

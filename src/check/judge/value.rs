@@ -26,6 +26,8 @@ const NOT_PLAIN: &str = "{path} must be an integer in plain digits, with no frac
     exponent, but is {body} (for {subject})";
 const WRONG_STRING: &str = "{path} must be {types}, but is the string '{body}' (for {subject})";
 const WRONG_SCALAR: &str = "{path} must be {types}, but is {body} (for {subject})";
+const NULL_TEXT: &str = "{path} must be one of the values that its schema lists, but is the \
+    string '{body}' (for {subject})";
 const CONTAINER: &str = "{path} must be {types}, not an object or an array (for {subject})";
 
 impl Case<'_, '_> {
@@ -53,6 +55,7 @@ impl Case<'_, '_> {
             _ => true,
         };
         match (reading, own) {
+            (Some(ParamType::String), _) if mirror.types.forbids_as_null(text) => unfit(NULL_TEXT),
             _ if is_canonical => Ok(Some(value.span)),
             (Some(ParamType::Integer), _) if integer::is_out_of_range(text) => unfit(OUT_OF_RANGE),
             (Some(ParamType::Integer), ParamType::Integer) => {

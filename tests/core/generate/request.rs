@@ -180,6 +180,7 @@ impl Generator {
             // As long as a header can carry, as text or as Base64, give or take a little.
             0 => "x".repeat(self.rng.usize(8190..8195)),
             1 => self.pick(&["é", "a\t"]).to_owned() + &"x".repeat(self.rng.usize(6130..6137)),
+            12..15 => self.pick(&["null", " null\n", "Null"]).into(),
             2..12 => self
                 .pick(&[
                     "42",

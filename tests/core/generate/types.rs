@@ -13,6 +13,7 @@ impl Generator {
             2 | 3 => ("type", format!(r#"["{other}","{kind}"]"#)),
             4 if kind == "integer" => ("type", self.string("number")),
             4 => ("const", example(kind).into()),
+            5 if self.one_in(4) => ("enum", format!(r#"[{},"null"]"#, example(kind))),
             5 => ("enum", format!("[{},{}]", example(kind), example(other))),
             6..9 => {
                 let parts = [kind, other].map(|kind| self.subschema(kind, definitions));

@@ -157,6 +157,42 @@ fn wrapped_types_count_like_plain_ones() {
     }
 }
 
+/// The Python server would run an optional enumeration with `None`.
+#[test]
+fn the_string_null_is_refused_where_an_enumeration_lacks_it() {
+    for (schema, passes) in [
+        (r#""anyOf":[{"type":"string","enum":["a"]},{"type":"null"}]"#, false),
+        (r#""enum":["a",null]"#, false),
+        (r#""const":"a""#, false),
+        (r#""enum":["a","null"]"#, true),
+        (r#""anyOf":[{"const":"a"},{"type":"string"}]"#, true),
+        (r#""type":["string","null"]"#, true),
+    ] {
+        let property = format!(r#"{{"x-mcp-header":"A",{schema}}}"#);
+        let tools =
+            format!(r#"[{{"name":"t","inputSchema":{{"properties":{{"a":{property}}}}}}}]"#);
+        // A mirror that is one with the annotation changes nothing.
+        for mirror in ["", "t/a=A:string"] {
+            let rig = Rig::new(Config {
+                tools: tools.clone(),
+                mirror: mirror.into(),
+                ..Config::default()
+            });
+            for (text, passes) in
+                [("null", passes), (" null\n", passes), ("Null", true), ("b", true)]
+            {
+                let arguments = json!({ "a": text }).to_string();
+                let sent = call("t", &arguments).with("Mcp-Param-A", canonical(text.as_bytes()));
+                for request in [sent, legacy_call("t", &arguments)] {
+                    let answer = rig.agree(&request, &[]);
+                    assert_eq!(answer.code().is_none(), passes, "{text:?} for {schema}");
+                    assert!(passes || answer.reply.contains("one of the values"), "{answer:?}");
+                }
+            }
+        }
+    }
+}
+
 #[test]
 fn arguments_that_no_header_can_mirror() {
     let rig = Rig::default();
