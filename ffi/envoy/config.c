@@ -2,9 +2,14 @@
  */
 #include "module.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 ENVOY_EXPORT const char *envoy_dynamic_module_on_program_init(void) {
+    mhg_str version = mhg_version();
+    char line[64];
+    snprintf(line, sizeof line, "mcp-header-guard %.*s", (int)version.len, version.data);
+    log_line(NULL, MHG_LOG_INFO, (mhg_str){line, strlen(line)});
     return ENVOY_ABI_VERSION;
 }
 

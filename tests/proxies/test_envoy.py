@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import tomllib
 from collections import Counter
 from functools import partial
 from itertools import product
@@ -9,7 +10,7 @@ from itertools import product
 import pytest
 import wire
 from adapters.envoy import TYPES, VERSIONS, admin, filter_config
-from harness import StartError, free_port, running
+from harness import ROOT, StartError, free_port, running
 from lax_server import TAG
 from wire import Request, call, legacy_call, lie
 
@@ -35,6 +36,11 @@ def test_each_version_is_the_one_that_it_is_said_to_be(envoy):
     version = envoy.site.extra["version"]
     assert f"/{version}." in subprocess.check_output([VERSIONS[version], "--version"], text=True)
     assert ("matched" in envoy.logged("ABI version")[0]) == (version == "1.40")
+
+
+def test_our_version_is_logged_once(envoy):
+    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
+    assert len(envoy.logged(f"mcp-header-guard {version}")) == 1
 
 
 def test_a_refusal_is_logged_under_our_name(envoy):
