@@ -32,7 +32,7 @@ static struct profile *profiles;
 static atomic_bool routes_have_settings;
 
 /* Logs the cause and returns NULL on failure. */
-static mhg_source *open_source(mhg_str inherited_json, mhg_str json) {
+static mhg_source *open_source(mhg_str inherited_json, mhg_str json, bool serves_requests) {
     mhg_source *source = NULL;
     const mhg_host host = {.log = log_line};
     char text[MHG_MAX_TEXT];
@@ -44,8 +44,8 @@ static mhg_source *open_source(mhg_str inherited_json, mhg_str json) {
     if (result == MHG_OK)
         result = mhg_settings_set_json(&settings, json, &error);
     if (result == MHG_OK)
-        result = mhg_source_open(&settings, &host, &source, &error);
-    if (result == MHG_OK)
+        result = mhg_source_open(&settings, serves_requests ? &host : NULL, &source, &error);
+    if (result == MHG_OK && serves_requests)
         result = mhg_source_follow(source, &host);
     if (result == MHG_OK)
         return source;
@@ -70,7 +70,7 @@ static bool add_merge(struct profile *route, const struct profile *filter) {
         merge->next = route->merges;
         route->merges = merge;
     }
-    if (!(merge->source = open_source(filter->json, route->json)))
+    if (!(merge->source = open_source(filter->json, route->json, true)))
         return false;
     merge->filter = filter;
     return true;
@@ -109,7 +109,8 @@ static struct profile *create(mhg_str json, bool is_route) {
     profile->next = profiles;
     profiles = profile;
 
-    bool is_sound = (profile->source = open_source(TEXT(""), json));
+    /* A route's own source only proves its settings, and keeps its catalog loaded for merges. */
+    bool is_sound = (profile->source = open_source(TEXT(""), json, !is_route));
     for (struct profile *other = profiles; is_sound && other; other = other->next)
         if (other->is_route != is_route)
             is_sound = is_route ? add_merge(profile, other) : add_merge(other, profile);

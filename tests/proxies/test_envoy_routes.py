@@ -139,6 +139,16 @@ def test_a_route_inherits_from_the_filter_that_the_request_came_through(lax):
             assert proxy.send(FALSE_REGION.but(path="/own")).status == status
 
 
+def test_a_route_follows_its_own_catalog(lax, shared_folder):
+    path = shared_folder / "of-a-route.json"
+    save(path, '{"tools": []}')
+    with with_routes(lax, {"tools": None}, [at("/own", {"tools": str(path)})]) as proxy:
+        assert len(proxy.logged("of-a-route.json")) == 1
+        assert proxy.send(QUERY.but(path="/own")).code == -32602
+        save(path, TOOLS.read_text())
+        wire.eventually(lambda: proxy.send(QUERY.but(path="/own")).received)
+
+
 def test_routes_share_one_thread_and_one_copy_of_a_catalog(lax, shared_folder):
     schema = {"properties": {"region": {"type": "string", "x-mcp-header": "Region"}}}
     tools = [{"name": f"tool{n}", "inputSchema": schema} for n in range(10_000)]
