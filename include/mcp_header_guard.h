@@ -27,7 +27,7 @@
 #define MHG_VERSION_MAJOR 0
 
 // See MHG_VERSION_MAJOR.
-#define MHG_VERSION_MINOR 1
+#define MHG_VERSION_MINOR 2
 
 // See MHG_VERSION_MAJOR.
 #define MHG_VERSION_PATCH 0
@@ -282,7 +282,7 @@ typedef struct {
 extern "C" {
 #endif // __cplusplus
 
-// The version of the library, such as "0.1.0". The text is static.
+// The version of the library, such as "0.2.0". The text is static.
 mhg_str mhg_version(void);
 
 // Words for a result code. The text is static.

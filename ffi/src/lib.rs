@@ -36,11 +36,11 @@ use text::mhg_str;
 /// The version of this header. Before 1.0, each minor version may change the ABI.
 pub const MHG_VERSION_MAJOR: u32 = 0;
 /// See MHG_VERSION_MAJOR.
-pub const MHG_VERSION_MINOR: u32 = 1;
+pub const MHG_VERSION_MINOR: u32 = 2;
 /// See MHG_VERSION_MAJOR.
 pub const MHG_VERSION_PATCH: u32 = 0;
 
-/// The version of the library, such as "0.1.0". The text is static.
+/// The version of the library, such as "0.2.0". The text is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn mhg_version() -> mhg_str {
     env!("CARGO_PKG_VERSION").into()
