@@ -77,7 +77,6 @@ impl Watcher {
     }
 
     /// Why the latest look failed, if it did.
-    #[allow(dead_code, reason = "for a host that must say why it has no catalog")]
     pub fn failure(&self) -> Option<String> {
         self.health().failure.clone()
     }
