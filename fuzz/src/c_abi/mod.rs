@@ -24,6 +24,7 @@ use crate::text::mhg_str;
 const NULL_TEXT: mhg_str = mhg_str { data: ptr::null(), len: 1 };
 
 /// What the C header says that a check is at.
+#[expect(clippy::large_enum_variant, reason = "there is only one")]
 enum Stage<'a> {
     NotBegun,
     /// The length of the storage, and each chunk so far, with `None` for a finish.
