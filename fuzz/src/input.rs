@@ -52,7 +52,7 @@ impl<'a> Input<'a> {
 
     pub fn rig(&mut self) -> &'static Rig {
         let choice = self.choice();
-        if choice == b'!'.into() {
+        if choice == usize::from(b'!') {
             return &BEHIND_RULES;
         }
         let random = choice.checked_sub(b'a'.into()).and_then(|index| RANDOM.get(index));

@@ -12,7 +12,6 @@ use serde_json::value::RawValue;
 use super::error::HEADER_MISMATCH;
 use super::json::Object;
 use super::message::{Message, Params};
-use super::output::check_output;
 use super::{Client, Error, Exchange, ListTools, Reply, Request, ServerError};
 
 /// The `result` of a request.
@@ -111,7 +110,7 @@ impl<'c> Call<'c> {
         let mut validated = false;
         if let Some(tool) = self.tool.as_ref().filter(|_| self.validate && is_output) {
             match self.message.client.tools().output_schema(tool) {
-                Some(schema) => match check_output(schema, result.member("structuredContent")) {
+                Some(schema) => match schema.check(result.member("structuredContent")) {
                     Ok(()) => validated = true,
                     Err(problem) => return Err(Error::Output { result: json, problem }),
                 },

@@ -31,7 +31,6 @@ mod output;
 mod raw;
 mod reply;
 mod request;
-mod schema;
 mod session;
 mod subscription;
 mod tools;

@@ -1,14 +1,12 @@
 //! A server's tools as a client sees them: less those that it may not call.
 
 use std::borrow::ToOwned;
-use std::boxed::Box;
 use std::collections::HashMap;
 use std::fmt;
 use std::string::String;
 
-use serde_json::value::RawValue;
-
 use super::json::Object;
+use super::output::OutputSchema;
 use crate::{Guard, ListedTool, Problem, Settings, ToolList};
 
 /// A tool list less its invalid definitions, and less those past the guard's limits.
@@ -20,7 +18,7 @@ pub struct Tools {
 
 struct Entry {
     problem: Option<Problem>,
-    output_schema: Option<Box<RawValue>>,
+    output_schema: Option<OutputSchema>,
 }
 
 impl Tools {
@@ -30,7 +28,7 @@ impl Tools {
         }
         let entry = |tool: &ListedTool| {
             let schema = Object::parse(tool.json().as_bytes()).raw("outputSchema");
-            let output_schema = schema.map(ToOwned::to_owned);
+            let output_schema = schema.map(|schema| OutputSchema::new(schema.to_owned()));
             (tool.name().into(), Entry { problem: tool.problems().first().cloned(), output_schema })
         };
         let by_name = list.tools().iter().map(entry).collect();
@@ -64,8 +62,8 @@ impl Tools {
         self.by_name.get(tool)?.problem.as_ref()
     }
 
-    pub(super) fn output_schema(&self, tool: &str) -> Option<&RawValue> {
-        self.by_name.get(tool)?.output_schema.as_deref()
+    pub(super) fn output_schema(&self, tool: &str) -> Option<&OutputSchema> {
+        self.by_name.get(tool)?.output_schema.as_ref()
     }
 }
 

@@ -1,16 +1,23 @@
 //! The command line. Each subcommand is a module with a clap `Args` and a `run`.
 
+#[cfg(feature = "cli")]
 mod call;
 mod check;
 mod explain;
+#[cfg(feature = "cli")]
 mod headers;
+#[cfg(feature = "cli")]
 mod input;
 mod options;
+#[cfg(feature = "cli")]
 mod remote;
 mod request;
+#[cfg(feature = "cli")]
 mod serve;
+#[cfg(feature = "cli")]
 mod signal;
 mod terminal;
+#[cfg(feature = "cli")]
 mod tools;
 
 use std::process::ExitCode;
@@ -22,9 +29,13 @@ use clap::Parser;
 #[command(version)]
 enum Command {
     Check(check::Args),
+    #[cfg(feature = "cli")]
     Headers(headers::Args),
+    #[cfg(feature = "cli")]
     Call(call::Args),
+    #[cfg(feature = "cli")]
     Serve(Box<serve::Args>),
+    #[cfg(feature = "cli")]
     #[command(subcommand)]
     Tools(tools::Command),
 }
@@ -41,9 +52,13 @@ enum Status {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Check(args) => check::run(&args),
+        #[cfg(feature = "cli")]
         Command::Headers(args) => headers::run(&args),
+        #[cfg(feature = "cli")]
         Command::Call(args) => call::run(&args),
+        #[cfg(feature = "cli")]
         Command::Serve(args) => serve::run(&args),
+        #[cfg(feature = "cli")]
         Command::Tools(command) => tools::run(&command),
     };
     let status = result.unwrap_or_else(|error| {

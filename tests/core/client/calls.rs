@@ -1,7 +1,7 @@
 //! When a call lists, retries and validates.
 
 use mcp_header_guard::Settings;
-use mcp_header_guard::client::Call;
+use mcp_header_guard::client::{Call, CallResult};
 use serde_json::value::RawValue;
 
 use super::*;
@@ -144,5 +144,51 @@ fn no_key_is_sent_with_a_needless_escape() {
         let request = call.request();
         assert!(request.body.contains(arguments), "{}", request.body);
         assert_eq!(request.headers.get("mcp-param-region").map(|v| v.to_str().unwrap()), header);
+    }
+}
+
+fn validate(schema: &str, result: &str) -> Result<CallResult, Error> {
+    let client =
+        client_with(format!(r#"[{{"name":"t","inputSchema":{{}},"outputSchema":{schema}}}]"#));
+    play(call(&client, "t"), [(200, format!(r#""result":{result}"#))]).outcome
+}
+
+#[test]
+fn only_a_tools_output_is_validated() {
+    let schema = r#"{"type":["null","string"],"description":"cut \ud83d","maxLength":4}"#;
+    for content in ["null", r#""\ud83d\ud83d\ude00\udc00\\""#] {
+        let result = validate(schema, &format!(r#"{{"structuredContent":{content}}}"#));
+        assert!(result.unwrap().validated, "{content}");
+    }
+    for result in [r#"{"isError":true}"#, r#"{"resultType":"input_required"}"#] {
+        assert!(!validate(schema, result).unwrap().validated);
+    }
+    for result in ["{}", r#"{"structuredContent":1}"#, r#"{"structuredContent":"\\ud83d"}"#] {
+        let outcome = validate(schema, result);
+        assert!(matches!(outcome, Err(Error::Output { result: kept, .. }) if kept.get() == result));
+    }
+}
+
+#[test]
+fn a_schema_is_read_in_its_own_dialect() {
+    let result = r#"{"structuredContent":[1]}"#;
+    let tuple = r#""prefixItems":[{"type":"string"}]"#;
+    validate(&format!("{{{tuple}}}"), result).unwrap_err();
+    let draft7 = format!(r#"{{"$schema":"http://json-schema.org/draft-07/schema#",{tuple}}}"#);
+    assert!(validate(&draft7, result).unwrap().validated);
+    let unknown = validate(r#"{"$schema":"urn:unknown"}"#, result).unwrap_err();
+    assert!(unknown.to_string().contains("urn:unknown"), "{unknown}");
+}
+
+#[test]
+fn a_schema_with_exponentially_many_paths_is_judged_and_explained() {
+    for keyword in ["anyOf", "oneOf", "allOf"] {
+        let next = |level| json!({"$ref": format!("#/$defs/{}", level + 1)});
+        let level = |n: u32| (n.to_string(), json!({keyword: [next(n), next(n)]}));
+        let mut levels: Value = (0..40).map(level).collect();
+        levels["40"] = json!({"type": "string"});
+        let schema = json!({"$ref": "#/$defs/0", "$defs": levels}).to_string();
+        let message = validate(&schema, r#"{"structuredContent":1}"#).unwrap_err().to_string();
+        assert!(message.contains(if keyword == "allOf" { "string" } else { keyword }), "{message}");
     }
 }

@@ -3,7 +3,6 @@
 mod calls;
 mod headers;
 mod listings;
-mod output;
 mod replies;
 mod sessions;
 mod subscriptions;
