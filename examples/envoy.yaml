@@ -1,5 +1,5 @@
 # A site of three MCP servers behind Envoy: one service in two regions at /mcp, and a legacy archive
-# at /archive/mcp. docs/envoy.md explains each part. Run it with: envoy --config-path envoy.yaml
+# at /archive/mcp. recipes/ explains each part. Run it with: envoy --config-path envoy.yaml
 
 # Envoy skips this block. It only names what the configuration below refers to with *.
 !ignore names:

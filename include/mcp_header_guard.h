@@ -449,7 +449,7 @@ mhg_result mhg_check_log_line(const mhg_check *check, mhg_buffer *line);
 // text is static.
 mhg_result mhg_reason_at(size_t index, mhg_str *name);
 
-// Gets a variable of a finished check, or MHG_ABSENT if it is not set. docs/c-api.md lists them.
+// Gets a variable of a finished check, or MHG_ABSENT if it is not set. docs/policy.md lists them.
 mhg_result mhg_check_variable(const mhg_check *check, mhg_str name, mhg_str *value);
 
 // Lists the variables that are set: after a pass, those that the setting `variables` selects.

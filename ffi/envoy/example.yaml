@@ -1,4 +1,4 @@
-# Envoy in front of one MCP server. docs/envoy.md has recipes to add.
+# Envoy in front of one MCP server. docs/policy.md has recipes to add.
 static_resources:
   listeners:
     - address:

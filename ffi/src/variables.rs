@@ -11,7 +11,7 @@ use crate::request::mhg_header;
 use crate::result::*;
 use crate::text::{mhg_buffer, mhg_str};
 
-/// Gets a variable of a finished check, or MHG_ABSENT if it is not set. docs/c-api.md lists them.
+/// Gets a variable of a finished check, or MHG_ABSENT if it is not set. docs/policy.md lists them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mhg_check_variable(
     check: Option<&mhg_check>,

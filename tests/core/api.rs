@@ -163,7 +163,7 @@ fn a_second_reading_must_be_of_the_same_body() {
 
 #[test]
 fn the_manual_lists_each_reason_with_its_status_and_code() {
-    let manual = include_str!("../../docs/rules.md");
+    let manual = include_str!("../../docs/troubleshooting.md");
     for reason in mcp_header_guard::Reason::ALL {
         let row = format!("| `{reason}` | {} | {} |", reason.status(), reason.code());
         assert!(manual.contains(&row), "{row}");

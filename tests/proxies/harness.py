@@ -5,8 +5,8 @@ and returns a command that runs the proxy in the foreground and logs to standard
 
 Without a recipe, that configuration guards /mcp with site.settings, guards /second likewise but
 with the changes in site.second, leaves /open alone, and shows the guard's variables in the response
-header `X-Guard: verdict|reason|method|name|version|param_region`. With a recipe, it is built around
-site.snippets().
+header `X-Guard: verdict|reason|method|name|version|param_region`. With a recipe, it is the proxy's
+example with those files of examples/recipes added.
 
 If site.reloadable, the module's `reload(proxy)` makes the proxy read its configuration again, and
 returns once new connections get the new one.
@@ -28,6 +28,7 @@ import wire
 from lax_server import TAG, TOOLS
 
 ROOT = Path(__file__).parents[2]
+RECIPES = ROOT / "examples/recipes"
 HOSTS = sorted(path.stem for path in Path(__file__).with_name("adapters").glob("*.py"))
 PROXIES = [host for host in HOSTS if host != "serve"]  # Those with a plug-in.
 
@@ -85,6 +86,9 @@ class Site:
             "/etc/mcp/tools.json": self.settings.get("tools"),
         }
         return re.sub("|".join(ours), lambda match: str(ours[match[0]]), text)
+
+    def recipe_file(self, proxy, name):
+        return self.localize((RECIPES / proxy / name).read_text())
 
     def snippets(self, proxy, recipe=None):
         """The code blocks that follow `<!-- recipe: NAME -->` on the proxy's page."""

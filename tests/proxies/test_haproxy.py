@@ -352,7 +352,7 @@ def test_the_catalog_is_followed_despite_the_ban_on_new_threads(lax, shared_fold
 def test_large_buffers_as_advised(lax):
     """The advice has a branch for each version, so put a newer HAProxy on PATH to try the other."""
     with site_for(lax) as site:
-        sizes, wait = site.snippets("haproxy", "large-buffers")
+        sizes, wait = adapter("haproxy").recipe_parts(site, "large-buffers")
     longest = "r" * 8192
     replace = {
         "    tune.bufsize 1114112\n": sizes,

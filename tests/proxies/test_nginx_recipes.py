@@ -1,4 +1,4 @@
-"""What only nginx's page has, and its recipes in combination. test_recipes.py runs each alone."""
+"""The recipes that only nginx has, and all in combination. test_recipes.py runs each alone."""
 
 import json
 import threading

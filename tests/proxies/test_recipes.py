@@ -1,4 +1,4 @@
-"""The recipes on each proxy's page, run as they stand there."""
+"""The files of examples/recipes, run as they stand."""
 
 import base64
 import json

@@ -15,16 +15,21 @@ from test_sdk_clients import EXPECTED, typescript
 from wire import call, eventually, legacy_call, lie
 
 
+def edge_command(site, program, config):
+    """The page's command for that program, with its file of examples/recipes in place."""
+    (site.folder / config).write_text(site.recipe_file("serve", config))
+    (commands,) = site.snippets("serve", "edges")
+    (command,) = [line for line in commands.splitlines() if line.startswith(program)]
+    return shlex.split(command)
+
+
 def traefik(site):
-    config, command = site.snippets("serve", "traefik")
-    (site.folder / "mcp.yml").write_text(config)
-    return [*shlex.split(command), "--global.checknewversion=false"]
+    return [*edge_command(site, "traefik", "traefik-rules.yml"), "--global.checknewversion=false"]
 
 
 def caddy(site):
-    (config,) = site.snippets("serve", "caddy")
-    (site.folder / "Caddyfile").write_text("{\nadmin off\n}\n" + config)
-    return [f"XDG_CONFIG_HOME={site.folder}", f"XDG_DATA_HOME={site.folder}", "caddy", "run"]
+    folders = [f"XDG_CONFIG_HOME={site.folder}", f"XDG_DATA_HOME={site.folder}"]
+    return [*folders, *edge_command(site, "caddy", "Caddyfile")]
 
 
 @contextmanager

@@ -52,3 +52,8 @@ pub fn app() -> Result<Router, Box<dyn Error>> {
         .route_service("/mcp", service)
         .layer(GuardLayer::new(Settings::default(), tools.catalog())))
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tower.md")]
+#[doc = include_str!("../../../docs/clients.md")]
+struct ManualPages;

@@ -141,7 +141,7 @@ def command(site):
     manager = http_manager(listener)
     if site.recipe:
         for recipe in ["answers", *site.recipe.split()]:
-            (snippet,) = site.snippets("envoy", recipe)
+            snippet = site.recipe_file("envoy", f"{recipe}.yaml")
             apply_snippet(load(snippet), manager, resources["clusters"])
     else:
         add_test_routes(site, manager)

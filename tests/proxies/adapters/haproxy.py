@@ -9,7 +9,7 @@ import re
 import signal
 from pathlib import Path
 
-from harness import ROOT, plug_in
+from harness import RECIPES, ROOT, plug_in
 from wire import VARIABLES
 
 EXAMPLES = ROOT / "ffi/haproxy"
@@ -42,14 +42,21 @@ def with_test_routes(site, config):
     return config.replace(ACTION, rules), lua
 
 
+def recipe_parts(site, name):
+    """The paragraphs of a recipe, after its opening comment."""
+    _, *parts = site.recipe_file("haproxy", f"{name}.cfg").split("\n\n")
+    return [part.rstrip() + "\n" for part in parts]
+
+
 def with_recipe(site, config):
     """Puts each snippet where the docs say that it goes."""
     lua = site.localize((EXAMPLES / "example.lua").read_text())
     recipes = ["answers", *site.recipe.split()]
-    for snippet in (snippet for name in recipes for snippet in site.snippets("haproxy", name)):
-        if "require(" in snippet:
-            lua = snippet
-        elif snippet.startswith("backend"):
+    for name in recipes:
+        if (RECIPES / "haproxy" / f"{name}.lua").exists():
+            lua = site.recipe_file("haproxy", f"{name}.lua")
+    for snippet in (part for name in recipes for part in recipe_parts(site, name)):
+        if snippet.startswith("backend"):
             config += snippet
         elif "# In global" in snippet:
             config = config.replace("\ndefaults\n", f"{snippet}\ndefaults\n")

@@ -78,7 +78,7 @@ def example_with_recipes(site):
     if "authenticate" in recipes:
         config = config.replace("location / {", "location @guarded {")
     for recipe in ["answers", *recipes]:
-        (snippet,) = site.snippets("nginx", recipe)
+        snippet = site.recipe_file("nginx", f"{recipe}.conf")
         parts = re.findall(
             r"# In ([\w ]+)(?:, in place of its (\w+))?:\n(.*?)(?=# In |\Z)", snippet, re.DOTALL
         )
