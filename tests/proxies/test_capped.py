@@ -7,7 +7,7 @@ import pytest
 import wire
 from harness import StartError, adapter, running, save, site_for, started
 from lax_server import TOOLS
-from soaking.usage import usage_by_process
+from usage import usage_by_process
 from wire import call, legacy_call
 
 MIB = 1 << 20

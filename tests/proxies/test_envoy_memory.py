@@ -9,7 +9,7 @@ import pytest
 import wire
 from adapters.envoy import admin, http_manager
 from harness import free_port, running
-from soaking.usage import usage_by_process
+from usage import usage_by_process
 from wire import call
 
 MIB = 1 << 20

@@ -16,7 +16,7 @@ from adapters.envoy import (
 )
 from harness import running, save
 from lax_server import TOOLS
-from soaking.usage import usage_by_process
+from usage import usage_by_process
 from wire import call, legacy_call, lie
 
 QUERY = call("run_query", region="a")

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 from harness import PROXIES
-from soaking.rounds import Fault, soaking
-from soaking.usage import Usage, growth
+from soaking.rounds import soaking
+from usage import Usage, growth
 
 
 def test_a_round_without_reloads_and_one_with_them(kind):
@@ -20,7 +20,8 @@ def test_a_round_without_reloads_and_one_with_them(kind):
 
 
 def test_a_forwarded_refusal_is_a_wrong_verdict():
-    with soaking("nginx", seed=1, derive="legacy") as soak, pytest.raises(Fault, match="arrived"):
+    leak = pytest.raises(AssertionError, match="a refused or unfinished request arrived")
+    with soaking("nginx", seed=1, derive="legacy") as soak, leak:
         soak.round(500, reloading=False)
 
 
@@ -28,7 +29,7 @@ def test_a_worker_that_is_replaced_is_a_crash():
     with soaking("nginx", seed=1) as soak:
         with soak.proxy.logging("start worker process"):
             os.kill(soak.worker(), signal.SIGKILL)
-        with pytest.raises(Fault, match="crash"):
+        with pytest.raises(AssertionError, match="crash"):
             soak.round(100, reloading=False)
 
 

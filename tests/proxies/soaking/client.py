@@ -1,173 +1,127 @@
 """One client: it sends a seeded mix of requests, some of which stall or vanish in the body."""
 
-import heapq
-import itertools
 import socket
 import struct
 import time
+import uuid
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
 
-from soaking import samples
-from soaking.lines import LOST, Http1, Http2
+import h2.exceptions
+from lax_server import TAG
+from soaking.connections import Http1, Http2
 from soaking.operator import edition_in
+from soaking.samples import ANY_SIZE, AT_THE_LIMIT, CHUNKED, LARGE, OVERSIZE, PROBE, SMALL
 
-LONGEST_STALL = 1
 TIMEOUT = 3  # The seconds after which the proxy gives up on a body, or on an idle connection.
-ANY_SIZE = samples.WITH_BODY + samples.CHUNKED + samples.LARGE[::4]
-# Each kind's share of 10,000, its conduct, its protocol and its samples.
-MIX = {
-    "small": (8829, "send", Http1, samples.SMALL),
-    "chunked": (700, "send", Http1, samples.CHUNKED),
-    "HTTP/2": (200, "send", Http2, samples.SMALL),
-    "catalog probe": (100, "send", Http1, [samples.PROBE]),
-    "large": (50, "send", Http1, samples.LARGE),
-    "large, HTTP/2": (5, "send", Http2, samples.LARGE),
-    "at the limit": (4, "send", Http1, samples.AT_THE_LIMIT),
-    "oversize": (4, "send", Http1, samples.OVERSIZE),
-    "oversize, HTTP/2": (1, "send", Http2, samples.OVERSIZE),
-    "stall": (30, "stall", Http1, ANY_SIZE),
-    "stall, HTTP/2": (5, "stall", Http2, ANY_SIZE),
-    "stall for good": (2, "fall_silent", Http1, ANY_SIZE),
-    "vanish": (50, "vanish", Http1, ANY_SIZE),
-    "vanish, HTTP/2": (5, "vanish", Http2, ANY_SIZE),
-    "reset the stream": (15, "reset", Http2, ANY_SIZE),
-}
-TAGS = map(str, itertools.count())
-
-
-@dataclass
-class Attempt:
-    sample: samples.Sample
-    line: Http1 | Http2
-    tag: str
-    oldest_edition: int
-    unsent: bytes = b""
+# The h2 package raises its own error for each frame that follows GOAWAY.
+LOST = (ConnectionError, h2.exceptions.ProtocolError)
+# Each row has a share of 10,000, a method of Client, a protocol and the samples to choose from.
+MIX = [
+    (8829, "send", Http1, SMALL),
+    (700, "send", Http1, CHUNKED),
+    (200, "send", Http2, SMALL),
+    (100, "send", Http1, [PROBE]),
+    (50, "send", Http1, LARGE),
+    (5, "send", Http2, LARGE),
+    (4, "send", Http1, AT_THE_LIMIT),
+    (4, "send", Http1, OVERSIZE),
+    (1, "send", Http2, OVERSIZE),
+    (30, "stall", Http1, ANY_SIZE),
+    (5, "stall", Http2, ANY_SIZE),
+    (2, "fall_silent", Http1, ANY_SIZE),
+    (50, "vanish", Http1, ANY_SIZE),
+    (5, "vanish", Http2, ANY_SIZE),
+    (15, "reset", Http2, ANY_SIZE),
+]
 
 
 class Client:
-    def __init__(self, operator, awaited, wrong, random):
-        self.operator, self.awaited, self.wrong, self.random = operator, awaited, wrong, random
-        self.samples = {
-            kind: [sample for sample in row[3] if sample.request.path in operator.paths]
-            for kind, row in MIX.items()
-        }
-        self.kept_lines = {}  # By protocol.
-        self.stalled = []  # A heap by when each is due, with what is then to be done.
+    def __init__(self, operator, awaited, random):
+        self.operator, self.awaited, self.random = operator, awaited, random
+        self.idle = {}  # The connection that is kept open for each protocol.
         self.counts = Counter()
 
     def run(self, requests):
-        """Ends with no connection open."""
-        for kind in self.random.choices(list(MIX), [row[0] for row in MIX.values()], k=requests):
-            _, conduct, protocol, _ = MIX[kind]
-            getattr(self, conduct)(self.random.choice(self.samples[kind]), protocol)
-            self.counts[kind] += 1
-            while self.stalled and self.stalled[0][0] < time.monotonic():
-                self.resume()
-        while self.stalled:
-            time.sleep(max(0, self.stalled[0][0] - time.monotonic()))
-            self.resume()
-        for line in self.kept_lines.values():
-            line.socket.close()
+        """Returns what happened how often, with no connection left open."""
+        rows = self.random.choices(MIX, [row[0] for row in MIX], k=requests)
+        for _, action, protocol, samples in rows:
+            while (sample := self.random.choice(samples)).request.path not in self.operator.paths:
+                pass
+            getattr(self, action)(sample, self.idle.pop(protocol, None) or self.connect(protocol))
+            self.counts[action] += 1
+        for connection in self.idle.values():
+            connection.socket.close()
         return self.counts
 
-    # The conducts.
-
-    def send(self, sample, protocol):
-        attempt = self.attempt(sample, self.kept_lines.pop(protocol, None) or self.open(protocol))
-        self.conclude(
-            attempt, lambda: attempt.line.begin(sample, attempt.tag, protocol.body_of(sample), True)
-        )
-
-    def stall(self, sample, protocol):
-        attempt = self.send_part(sample, self.open(protocol))
-        self.postpone(self.random.uniform(0, LONGEST_STALL), self.send_rest, attempt)
-
-    def fall_silent(self, sample, protocol):
-        self.postpone(TIMEOUT, self.await_timeout, self.send_part(sample, self.open(protocol)))
-
-    def vanish(self, sample, protocol):
-        attempt = self.send_part(sample, self.open(protocol))
-        with_reset = struct.pack("ii", self.random.getrandbits(1), 0)
-        attempt.line.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, with_reset)
-        # A proxy that hears of the end at once may never begin its check.
-        self.postpone(self.random.choice([0, 0.1]), lambda _: attempt.line.socket.close(), attempt)
-
-    def reset(self, sample, protocol):
-        line = self.kept_lines.pop(protocol, None) or self.open(protocol)
-        self.send_part(sample, line)
-        with suppress(*LOST):  # The next request on the line will find out.
-            line.reset_stream()
-        self.keep(line)
-
-    # Their parts.
-
-    def open(self, protocol):
-        era = self.operator.era
-        line = protocol(self.operator.proxy.site)
-        line.era, line.waits_since = era, time.monotonic()
-        self.counts["connections"] += 1
-        return line
-
-    def keep(self, line):
-        if not line.is_reusable or self.kept_lines.setdefault(type(line), line) is not line:
-            line.socket.close()
-
-    def attempt(self, sample, line):
-        return Attempt(sample, line, next(TAGS), line.era.edition)
-
-    def send_part(self, sample, line):
-        attempt, body = self.attempt(sample, line), line.body_of(sample)
-        # With all but the last byte, the JSON may already be whole.
-        cut = self.random.choice([0, self.random.randrange(len(body)), len(body) - 1])
-        attempt.unsent = body[cut:]
-        with suppress(*LOST):
-            line.begin(sample, attempt.tag, body[:cut], False)
-        return attempt
-
-    def postpone(self, seconds, action, attempt):
-        heapq.heappush(self.stalled, (time.monotonic() + seconds, attempt.tag, action, attempt))
-
-    def resume(self):
-        *_, action, attempt = heapq.heappop(self.stalled)
-        action(attempt)
-
-    def send_rest(self, attempt):
-        self.conclude(attempt, lambda: attempt.line.send(attempt.unsent, True))
-
-    def await_timeout(self, attempt):
-        with attempt.line.socket, suppress(*LOST):
-            reply = attempt.line.read_reply()
-            if reply.status != 408 and not attempt.sample.is_answered_by(reply):
-                self.wrong.append(f"{attempt.sample.name}: a part of it got {reply}")
-
-    def conclude(self, attempt, send_last_part):
-        sample, line = attempt.sample, attempt.line
-        if sample.passes:
-            self.awaited[attempt.tag] = sample
+    def send(self, sample, connection, stalls=False):
+        tag, edition = uuid.uuid4().hex, connection.era.edition
         reply, sent = None, time.monotonic()
         with suppress(*LOST):
-            send_last_part()
+            body = connection.begin(sample.request.with_header(TAG, tag), sample.is_chunked)
+            if stalls:
+                body = self.send_part(connection, body)
+                time.sleep(self.random.random())
+            if sample.passes:
+                self.awaited[tag] = sample
             sent = time.monotonic()
-            reply = line.read_reply()
-        if reply and reply.status != 408:
-            line.waits_since = sent
-            self.judge(attempt, reply)
-            self.keep(line)
-            return
-        line.socket.close()
-        # A proxy may close a connection after a reload, or if a busy machine has held us up.
-        if line.era.is_over or sent - line.waits_since > TIMEOUT:
-            self.counts[f"sent again after a {'reload' if line.era.is_over else 'timeout'}"] += 1
-            self.send(sample, type(line))
-        else:
-            self.wrong.append(f"{sample.name}: no verdict over {type(line).__name__}")
+            connection.send(body, end=True)
+            sent = time.monotonic()
+            reply = connection.read_reply()
 
-    def judge(self, attempt, reply):
-        sample = attempt.sample
+        if not reply or reply.status == 408:
+            # A proxy may close a connection after a reload, or if we have left it waiting.
+            may_close = connection.era.is_over or sent - connection.last_used > TIMEOUT
+            assert may_close, f"{sample.name}: no verdict over {type(connection).__name__}"
+            connection.socket.close()
+            self.counts["sent again"] += 1
+            self.send(sample, self.connect(type(connection)))
+            return
+        assert sample.is_answered_by(reply), f"{sample.name}: expected {sample.expect}, got {reply}"
+        assert tag not in self.awaited, f"{sample.name}: it passed, but did not reach the server"
+        assert sample is not PROBE or edition_in(reply) >= edition, f"an old catalog gave {reply}"
         self.counts["passed" if sample.passes else "refused"] += 1
-        if not sample.is_answered_by(reply) or self.awaited.pop(attempt.tag, None):
-            self.wrong.append(f"{sample.name}: expected {sample.expect}, got {reply}")
-        elif sample is samples.PROBE and edition_in(reply) < attempt.oldest_edition:
-            self.wrong.append(f"a catalog older than edition {attempt.oldest_edition}: {reply}")
+        connection.last_used = sent
+        self.keep(connection)
+
+    def stall(self, sample, connection):
+        self.send(sample, connection, stalls=True)
+
+    def fall_silent(self, sample, connection):
+        with connection.socket, suppress(*LOST):
+            self.send_part(connection, connection.begin(sample.request, sample.is_chunked))
+            time.sleep(TIMEOUT)
+            reply = connection.read_reply()
+            assert reply.status == 408 or sample.is_answered_by(reply), f"{sample.name}: {reply}"
+
+    def vanish(self, sample, connection):
+        with connection.socket, suppress(*LOST):
+            self.send_part(connection, connection.begin(sample.request, sample.is_chunked))
+            closes_with_reset = struct.pack("ii", self.random.getrandbits(1), 0)
+            connection.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, closes_with_reset)
+            # A proxy that hears of the end at once may never begin its check.
+            time.sleep(self.random.choice([0, 0.1]))
+
+    def reset(self, sample, connection):
+        with suppress(*LOST):  # The next request on the connection will find out.
+            self.send_part(connection, connection.begin(sample.request, sample.is_chunked))
+            connection.reset_stream()
+        self.keep(connection)
+
+    def send_part(self, connection, body):
+        """Returns the rest. With all but the last byte, the JSON may already be whole."""
+        cut = self.random.choice([0, self.random.randrange(len(body)), len(body) - 1])
+        connection.send(body[:cut], end=False)
+        return body[cut:]
+
+    def connect(self, protocol):
+        era = self.operator.era  # Read first, as a reload may come while we connect.
+        connection = protocol(self.operator.proxy.site)
+        connection.era, connection.last_used = era, time.monotonic()
+        return connection
+
+    def keep(self, connection):
+        if connection.is_reusable:
+            self.idle[type(connection)] = connection
+        else:
+            connection.socket.close()

@@ -26,16 +26,15 @@ def edition_in(reply):
 
 @dataclass
 class Era:
-    """The time between two reloads. A connection may stay with the workers of its own."""
+    """The time between two reloads. A connection may stay with the workers that accepted it."""
 
-    edition: int = 0  # The latest that they are known to have.
+    edition: int = 0  # The latest catalog that those workers are known to have.
     is_over: bool = False
 
 
 class Operator:
     def __init__(self, proxy, adapter, tools):
         self.proxy, self.adapter, self.tools = proxy, adapter, tools
-        self.can_reload = hasattr(adapter, "reload")
         self.paths = getattr(adapter, "GUARDED_PATHS", PATHS.values())
         self.era = Era()
         self.counts = Counter()
@@ -59,6 +58,8 @@ class Operator:
         self.counts["broken catalogs"] += 1
 
     def reload(self):
+        if not hasattr(self.adapter, "reload"):
+            return
         self.era.is_over = True
         self.adapter.reload(self.proxy)
         self.era = Era(self.era.edition)

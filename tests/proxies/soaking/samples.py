@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
 
 import wire
 from test_cases import CASES, request_of
@@ -22,17 +21,6 @@ class Sample:
     def passes(self):
         return "verified" in self.expect
 
-    @cached_property
-    def framed(self):
-        """The request line, the headers and the body, as HTTP/1.1 sends them."""
-        head, *body = (
-            wire.chunked_pieces(self.request)
-            if self.is_chunked
-            else (wire.head(self.request), self.request.body)
-        )
-        line, _, headers = head.partition(b"\r\n")
-        return line, headers, b"".join(body)
-
     def is_answered_by(self, reply):
         if self.passes or reply.headers.get("content-type") != "application/json":
             return self.passes and reply.status == 200
@@ -41,15 +29,11 @@ class Sample:
         return self.expect == {"status": reply.status, "code": code, "id": message.get("id")}
 
 
-def in_both_framings(name, request, expect):
-    return [Sample(name, request, expect, is_chunked) for is_chunked in (False, True)]
-
-
 def padded(samples, size):
     return [
-        each
+        Sample(sample.name, sample.request.padded(size), sample.expect, is_chunked)
         for sample in samples
-        for each in in_both_framings(sample.name, sample.request.padded(size), sample.expect)
+        for is_chunked in (False, True)
     ]
 
 
@@ -63,10 +47,8 @@ CHUNKED = [Sample(sample.name, sample.request, sample.expect, True) for sample i
 # Past nginx's buffer, so that it spills to a file, and past HTTP/2's first window.
 LARGE = padded(WITH_BODY, 100_000)
 AT_THE_LIMIT = padded(WITH_BODY[::8], BODY_LIMIT)
-OVERSIZE = in_both_framings(
-    "oversize",
-    wire.call("ping_host").padded(BODY_LIMIT + 1),
-    {"status": 413, "code": -32600, "id": None},
-)
+ANY_SIZE = WITH_BODY + CHUNKED + LARGE[::4]
+TOO_LARGE = {"status": 413, "code": -32600, "id": None}
+OVERSIZE = padded([Sample("oversize", wire.call("ping_host"), TOO_LARGE)], BODY_LIMIT + 1)
 # The reply names the missing header, which tells the edition of the catalog that judged it.
 PROBE = Sample("probe", wire.call("probe", a="1"), {"status": 400, "code": -32020, "id": 7})
