@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import uvicorn
+from asgi import observed, serving
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
-from wire import TIMEOUT, eventually
+from wire import TIMEOUT
 
 COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
 
@@ -79,32 +79,18 @@ def build(sdk):
     )
 
 
-def counting(app, sdk):
-    async def counted(scope, receive, send):
-        async def count(event):
-            if event["type"] == "http.response.start":
-                method = dict(scope["headers"]).get(b"mcp-method", b"").decode()
-                sdk.posts.append((method, event["status"]))
-            await send(event)
-
-        await app(scope, receive, count)
-
-    return counted
-
-
 @contextmanager
 def sdk_server(json_response=True):
     listener = socket.create_server(("127.0.0.1", 0))
     tools = [tool("plain"), tool("mirrored", "Region"), tool("counted", outputSchema=COUNT)]
     sdk = Sdk(listener.getsockname()[1], tools)
-    app = counting(build(sdk).streamable_http_app(json_response=json_response), sdk)
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
-    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-    thread.start()
-    eventually(lambda: server.started)
-    yield sdk
-    server.should_exit = True
-    thread.join()
+    app = build(sdk).streamable_http_app(json_response=json_response)
+
+    def note(_method, headers, status):
+        sdk.posts.append((headers.get("mcp-method", ""), status))
+
+    with serving(observed(app, note), [listener]):
+        yield sdk
 
 
 @dataclass

@@ -4,15 +4,13 @@ outlives being routed to either."""
 import asyncio
 import json
 import socket
-import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Annotated
 
-import uvicorn
+from asgi import observed, serving
 from mcp.server.mcpserver import Context, MCPServer
 from pydantic import Field
-from wire import eventually
 
 
 def mirrored(header):
@@ -72,19 +70,6 @@ def build(sdk):
     return server
 
 
-def recording(app, sdk):
-    async def recorded(scope, receive, send):
-        async def record(event):
-            if event["type"] == "http.response.start":
-                session = dict(scope["headers"]).get(b"mcp-session-id", b"").decode()
-                sdk.answered.append((scope["method"], event["status"], session))
-            await send(event)
-
-        await app(scope, receive, record)
-
-    return recorded
-
-
 @contextmanager
 def sdk_server():
     sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(2)]
@@ -92,11 +77,9 @@ def sdk_server():
     mcp = build(sdk)
     tools = asyncio.run(mcp.list_tools())
     sdk.catalog = json.dumps({"tools": [tool.model_dump(by_alias=True) for tool in tools]})
-    app = recording(mcp.streamable_http_app(), sdk)
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
-    thread = threading.Thread(target=server.run, args=[sockets], daemon=True)
-    thread.start()
-    eventually(lambda: server.started)
-    yield sdk
-    server.should_exit = True
-    thread.join()
+
+    def note(method, headers, status):
+        sdk.answered.append((method, status, headers.get("mcp-session-id", "")))
+
+    with serving(observed(mcp.streamable_http_app(), note), sockets):
+        yield sdk

@@ -6,14 +6,13 @@ One proxy is enough, since the core decides.
 import asyncio
 import json
 import socket
-import threading
 from enum import IntEnum, StrEnum
 from types import SimpleNamespace
 from typing import Literal
 
 import pytest
-import uvicorn
 import wire
+from asgi import serving
 from harness import running
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
@@ -96,15 +95,9 @@ def sites(shared_folder):
     tools.write_text(annotated_catalog(mcp))
     hosts = TransportSecuritySettings(allowed_hosts=["localhost"])
     app = mcp.streamable_http_app(json_response=True, stateless_http=True, transport_security=hosts)
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
-    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-    thread.start()
-    wire.eventually(lambda: server.started)
     upstream = SimpleNamespace(ports=[port, port], received={})
-    with running("haproxy", upstream, {"tools": tools}) as proxy:
+    with serving(app, [listener]), running("haproxy", upstream, {"tools": tools}) as proxy:
         yield proxy.site, SimpleNamespace(port=port)
-    server.should_exit = True
-    thread.join()
 
 
 def run(site, tool, spelling):
