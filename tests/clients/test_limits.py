@@ -1,4 +1,4 @@
-"""Under caps on memory and CPU time, `check` admits input at each limit, and names one passed.
+"""Under caps on memory and CPU time, `check` takes input at each limit, and refuses more by name.
 
 The caps are generous for linear work, and far too tight for any other.
 """
@@ -30,11 +30,13 @@ def capped(*arguments, **options):
 def check(tmp_path):
     """Checks a request under a catalog, and gives all that is printed."""
 
-    def check(request, status, catalog=None):
+    def check(request, status, catalog=None, unknown_tools="reject"):
         saved, tools = tmp_path / "request.http", tmp_path / "tools.json"
         saved.write_bytes(wire.head(request) + request.body)
         tools.write_text(catalog or listed(tool(having(f'"a":{ANNOTATED}'))))
-        done = capped("check", "--tools", tools, saved, status=status)
+        done = capped(
+            "check", "--tools", tools, "--unknown-tools", unknown_tools, saved, status=status
+        )
         return done.stdout + done.stderr
 
     return check
@@ -77,7 +79,7 @@ def test_a_message_without_end():
 
 
 def test_nesting(check):
-    assert "pass" in check(wire.nested_call(1024), 0)
+    assert "pass" in check(wire.nested_call(1024), 0, listed(tool("{}", "ping_host")))
     for levels in (1025, 8_000_000):
         assert "at most 1,024 levels" in check(wire.nested_call(levels), 1)
 
@@ -102,7 +104,7 @@ def test_a_value_that_fills_the_body(check):
 
 
 def test_tool_list(check):
-    assert "pass" in check(call("t"), 0, "[]".ljust(64 * MIB))
+    assert "pass" in check(call("t"), 0, "[]".ljust(64 * MIB), unknown_tools="pass")
     assert "larger than 64 MiB" in check(call("t"), 2, "[]".ljust(64 * MIB + 1))
 
 
@@ -133,4 +135,4 @@ def test_subschemas_may_nest_to_any_depth(check):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_tool_list_of_any_shape_loads(check, shape):
-    assert "pass" in check(call("unlisted"), 0, SHAPES[shape](4 * MIB))
+    assert "pass" in check(call("unlisted"), 0, SHAPES[shape](4 * MIB), unknown_tools="pass")
