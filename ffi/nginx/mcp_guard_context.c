@@ -2,7 +2,8 @@
  *
  * A context has storage enough for any request, of which a usual one touches little. Each worker
  * reuses some, along with their guards: to measure a request, allocate for it and acquire a guard
- * would cost a good part of its check. A guard is reused only until the timer next ends a period.
+ * would cost a good part of its check. A guard is reused only within a period. That ends with the
+ * timer, or once a request gets another guard, so that no later one goes back to an older catalog.
  */
 
 #include "mcp_guard.h"
@@ -11,6 +12,7 @@
 
 static struct {
     ngx_uint_t period;
+    const mhg_guard *guard; /* that of the period; only compared */
     ngx_uint_t count;
     mcp_guard_ctx_t *items[MAX_SPARES];
 } spares;
@@ -43,6 +45,10 @@ static void release_ctx(void *data) {
 /* Gives a spare, which may be NULL, the source's current guard and storage enough for it. */
 static mcp_guard_ctx_t *renew(mcp_guard_ctx_t *ctx, const mhg_source *source, ngx_log_t *log) {
     const mhg_guard *guard = mhg_source_acquire(source);
+    if (guard != spares.guard) {
+        spares.guard = guard;
+        spares.period++;
+    }
     size_t needed = mhg_guard_storage_len(guard, NULL), storage_len = 0;
     if (ctx != NULL) {
         end_lease(&ctx->lease);
@@ -68,7 +74,7 @@ mcp_guard_ctx_t *mcp_guard_create_ctx(ngx_http_request_t *r, const mhg_source *s
         return NULL;
     }
     mcp_guard_ctx_t *ctx = spares.count > 0 ? spares.items[--spares.count] : NULL;
-    if (ctx == NULL || ctx->lease.source != source) {
+    if (ctx == NULL || ctx->lease.source != source || ctx->lease.period != spares.period) {
         ctx = renew(ctx, source, r->connection->log);
     }
     if (ctx == NULL) {
