@@ -129,6 +129,10 @@ impl<'a> Definition<'a> {
         if self.paths().any(|path| !(1..=MAX_PATH_LEN).contains(&path.len())) {
             return Err(DefinitionError::PathLength);
         }
+        // Node.js 23 to 26 can read `"a\u0041"` as the key `a\`, which the guard would not see.
+        if self.annotations.iter().flat_map(|each| each.path).any(|key| key.contains('\\')) {
+            return Err(DefinitionError::Backslash);
+        }
         let mut rest = self.annotations;
         while let [annotation, later @ ..] = rest {
             if !is_token(annotation.token) {
@@ -177,6 +181,8 @@ pub enum DefinitionError {
     TooManyTwins,
     /// A path is empty or longer than [`MAX_PATH_LEN`].
     PathLength,
+    /// A key on an annotated path has a backslash.
+    Backslash,
     /// The tool does not fit the catalog's memory.
     OutOfMemory,
 }
@@ -194,6 +200,7 @@ impl DefinitionError {
             Self::TooManyAnnotations => "the tool has more than 32 annotations",
             Self::TooManyTwins => "more than 64 properties look like a key on an annotated path",
             Self::PathLength => "the path to an annotated property must have 1 to 16 keys",
+            Self::Backslash => "a key on an annotated path has a backslash",
             Self::OutOfMemory => "the tool does not fit the catalog's memory",
         }
     }

@@ -69,7 +69,6 @@ def test_a_wrapped_type_is_shown_with_its_cure(tmp_path):
         ("a=b", "escaped by Gson"),
         ("a+b", "escaped by .NET"),
         ('é"', "every call that has the key is refused"),
-        ("a\\b", "every call that has the key is refused"),
         ("a\tb", "every call that has the key is refused"),
     ],
 )

@@ -317,6 +317,7 @@ fn a_tool_past_a_limit_cannot_be_called() {
     let properties: Vec<_> = (0..33).map(|n| marked(&format!("k{n}"), &format!("H{n}"))).collect();
     assert_unusable(&tool("flawed", &properties.join(",")));
     assert_unusable(&tool("flawed", &marked(r"\ud800", "A")));
+    assert_unusable(&tool("flawed", &marked(r"a\\", "A")));
     assert_unusable(&tool("flawed", &nested(16, "k", marked("a", "A"), String::new()).0));
     assert_unusable(&with_twins("flawed", 65));
 }

@@ -79,6 +79,7 @@ fn a_static_catalog_refuses_bad_definitions_and_short_memory() {
         (&[string("A", &["a"]), string("a", &["b"])], DefinitionError::RepeatedToken),
         (&[string("A", &["a"]), string("B", &["a"])], DefinitionError::RepeatedPath),
         (&[string("A", &[])], DefinitionError::PathLength),
+        (&[string("A", &[r"a\", "b"])], DefinitionError::Backslash),
         (&[string("A", &["a"; 17])], DefinitionError::PathLength),
         (&[string("A", &["a"]); 33], DefinitionError::TooManyAnnotations),
     ] {

@@ -96,9 +96,9 @@ pub fn tool(mirror: &str, name: &[u8], definition: Json) -> Tool {
     let Some(annotations) = annotations else { return Tool::Unusable };
     let too_deep = annotations.iter().any(|annotation| annotation.path.len() > PATH_LIMIT);
     let mut steps = annotations.iter().flat_map(|annotation| &annotation.path);
-    let lone_surrogate = steps.any(|step| str::from_utf8(&step.key).is_err());
+    let odd_key = steps.any(|step| str::from_utf8(&step.key).is_err() || step.key.contains(&b'\\'));
     let too_many = annotations.len() > ANNOTATION_LIMIT || twins(&annotations) > TWIN_LIMIT;
-    if too_deep || lone_surrogate || too_many {
+    if too_deep || odd_key || too_many {
         return Tool::Unusable;
     }
     Tool::Usable(annotations)

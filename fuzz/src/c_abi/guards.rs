@@ -68,7 +68,9 @@ impl Guards {
         let (code, _) = with_buffer(input.choice(), |error| unsafe {
             mhg_guard_init(Some(&c_settings), &tool, 1, start, len, Some(&mut guard), Some(error))
         });
-        if len == enough || code != MHG_ERROR_SHORT_BUFFER {
+        if settings.mirrored_headers().next().is_some() {
+            assert_eq!(code, MHG_ERROR_SETTING);
+        } else if len == enough || code != MHG_ERROR_SHORT_BUFFER {
             assert_eq!(code, if catalog.is_ok() { MHG_OK } else { MHG_ERROR_CATALOG });
         }
         let c = unsafe { guard.assume_init().as_ref() };

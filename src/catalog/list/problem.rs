@@ -170,6 +170,7 @@ impl ProblemKind {
                     }
                     DefinitionError::TooManyTwins => "rename some of them",
                     DefinitionError::PathLength => "annotate a property nearer the root",
+                    DefinitionError::Backslash => "rename that property",
                     DefinitionError::OutOfMemory => "name the tools to mirror, in place of *",
                     _ => "annotate fewer properties",
                 },

@@ -118,7 +118,7 @@ fn risks(annotation: &ListedAnnotation, tool: &ListedTool) -> impl Iterator<Item
 /// The guard refuses a call that writes a key of an annotated path with an escape.
 fn escape_risk(key: &str) -> Option<String> {
     let cure = "rename it with ASCII letters, digits and _";
-    if let Some(c) = key.chars().find(|&c| matches!(c, '"' | '\\' | ..' ')) {
+    if let Some(c) = key.chars().find(|&c| matches!(c, '"' | ..' ')) {
         return Some(format!(
             "JSON cannot spell the {c:?} in the key {key:?} without an escape, \
              so every call that has the key is refused; {cure}"
