@@ -35,7 +35,8 @@ pub fn catalog(data: &[u8]) {
 
 fn is_array_of_tools(data: &[u8]) -> bool {
     let Some(json) = str::from_utf8(data).ok().and_then(Json::parse) else { return false };
-    json.0.starts_with('[') && json.items().iter().all(|item| item.get("name").is_some())
+    let name = |item: &Json| String::from_utf8(item.get("name")?.string()?).ok();
+    json.0.starts_with('[') && json.items().iter().all(|item| name(item).is_some())
 }
 
 fn assert_one_line(message: &str) {

@@ -3,7 +3,7 @@
 //! Each record is read back into a definition, extended and written to a new catalog. A check then
 //! needs one look-up, as it does without mirrors.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::iter;
 use std::string::String;
 use std::vec::Vec;
@@ -44,8 +44,8 @@ pub fn merge(catalog: &Catalog<'_>, mirrors: &Mirrors) -> (Catalog<'static>, Vec
         properties: outlines.next(),
     });
     let mut sources = Vec::from_iter(recorded);
-    let named = BTreeSet::from_iter(merger.mirrors.keys().flatten().copied());
-    for name in named.into_iter().filter(|name| !catalog.tool(name.as_bytes()).is_listed()) {
+    let named = merger.mirrors.keys().flatten().copied();
+    for name in named.filter(|name| !catalog.tool(name.as_bytes()).is_listed()) {
         if catalog.is_given() {
             problems.push(Problem::new(&name.into(), ProblemKind::MirrorOfUnknownTool.into()));
         }
@@ -110,7 +110,7 @@ impl<'a> Merger<'a> {
             return use_it(blocked, None);
         }
         let problem = |fault| Problem::new(&name.into(), fault);
-        let unenforceable = |error| Some(problem(ProblemKind::Unenforceable(error).into()));
+        let unenforceable = |error| Some(problem(Fault::MirrorLimit(error)));
 
         let own_paths = Vec::from_iter(tool.params().map(|param| tool.path(param.slot)));
         let own = tool.params().zip(&own_paths).map(|(param, path)| Annotation {

@@ -2,6 +2,7 @@
 //!
 //! The C ABI copies settings bytewise, so the list is kept as text and parsed again for each guard.
 
+use std::collections::BTreeSet;
 use std::string::String;
 use std::vec::Vec;
 
@@ -77,7 +78,7 @@ impl Mirrors {
 fn tokens_of(all: &[Mirror<'_>], tool: &Option<String>) -> usize {
     let own = all.iter().filter(|mirror| mirror.tool.is_none() || mirror.tool == *tool);
     let tokens = own.map(|mirror| mirror.token.to_ascii_lowercase());
-    tokens.collect::<std::collections::BTreeSet<_>>().len()
+    tokens.collect::<BTreeSet<_>>().len()
 }
 
 impl<'s> Mirror<'s> {

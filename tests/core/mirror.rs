@@ -102,7 +102,7 @@ fn a_conflict_with_the_catalog_is_reported_and_blocks_only_its_tool() {
         ("*/n/b=X:string", &properties, r#""n.b": its mirror and its annotation differ in token"#),
         ("*/n=X:string", &properties, "above or below"),
         ("*/a/x=X:string", &properties, "above or below"),
-        ("*/x=X:string", &full, "more than 32 annotations"),
+        ("*/x=X:string", &full, "with its mirrors, the tool has more than 32 annotations"),
         ("*/x=X:string", &twins, "more than 64 properties"),
     ] {
         let guard =

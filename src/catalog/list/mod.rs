@@ -1,7 +1,8 @@
 //! Loads a server's answer to `tools/list`, in whatever form it was saved.
 //!
 //! [`pages`] finds the entries in the file. For each [`tool`], [`subschemas`] finds the
-//! annotations, [`schema`] judges them, and [`wrapped`] finds their types.
+//! annotations, [`schema`] judges them, and [`wrapped`] finds their types. All read the text
+//! through [`json`].
 
 mod json;
 mod pages;

@@ -57,6 +57,8 @@ pub enum Fault {
     /// With the types that are enforced all the same.
     Type(TypeFault, ParamTypes),
     Mirror(Conflict),
+    /// The tool passes a limit only with its mirrors.
+    MirrorLimit(DefinitionError),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +103,7 @@ impl Problem {
         match self.fault {
             Fault::Plain(kind) => kind,
             Fault::Mirror(_) => ProblemKind::MirrorConflict,
+            Fault::MirrorLimit(error) => ProblemKind::Unenforceable(error),
             Fault::Type(..) => ProblemKind::InvalidType,
         }
     }
@@ -211,7 +214,9 @@ impl fmt::Display for Problem {
             Fault::Plain(ProblemKind::MirrorOfUnknownTool) => "the mirror may be of no use",
             _ => "the guard does not enforce it and clients drop the tool",
         };
-        write!(f, ": {cause}, so {effect}; {cure}")
+        let when =
+            if matches!(self.fault, Fault::MirrorLimit(_)) { "with its mirrors, " } else { "" };
+        write!(f, ": {when}{cause}, so {effect}; {cure}")
     }
 }
 
