@@ -3,11 +3,11 @@
 
 # Envoy skips this block. It only names what the configuration below refers to with *.
 !ignore names:
-  # These tokens stand in for real ones. Put jwt_authn or ext_authz in place of the filter
-  # `authentication`, and match each group on the metadata that it sets.
-  - &admin { header: { name: authorization, string_match: { exact: Bearer CHANGE-ME-admin } } }
-  - &staff { header: { name: authorization, string_match: { exact: Bearer CHANGE-ME-staff } } }
-  - &reader { header: { name: authorization, string_match: { exact: Bearer CHANGE-ME-reader } } }
+  # No client can send these tokens, which have a line break. Replace them, or put jwt_authn or
+  # ext_authz in place of the filter `authentication`, and match each group on its metadata.
+  - &admin { header: { name: authorization, string_match: { exact: "Bearer CHANGE\nME-admin" } } }
+  - &staff { header: { name: authorization, string_match: { exact: "Bearer CHANGE\nME-staff" } } }
+  - &reader { header: { name: authorization, string_match: { exact: "Bearer CHANGE\nME-reader" } } }
   - &in_session { header: { name: mcp-session-id, present_match: true } }
 
   # What the guard has verified.

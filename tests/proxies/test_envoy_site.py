@@ -8,12 +8,12 @@ import pytest
 import wire
 from adapters.envoy import VERSIONS, admin
 from lax_server import TOOLS
-from three_servers.proxy import running_example
+from three_servers.proxy import running_example, token_of
 from wire import call, lie
 
 
 def as_staff(request):
-    return request.with_header("Authorization", "Bearer CHANGE-ME-staff")
+    return request.with_header("Authorization", token_of("staff"))
 
 
 @pytest.fixture(scope="module", params=VERSIONS)

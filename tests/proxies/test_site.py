@@ -5,7 +5,7 @@ import json
 import pytest
 import wire
 from three_servers.clients import CLIENTS
-from three_servers.proxy import running_example, token_of
+from three_servers.proxy import STAND_IN, running_example, token_of
 from three_servers.servers import OAUTH_PATHS, three_servers
 from wire import Request, call, lie
 
@@ -189,6 +189,13 @@ def test_a_stranger_is_challenged_before_any_body_is_read(proxy, path, token):
             reply = wire.read_reply(connection)
         assert reply.status == 401
         assert "resource_metadata=" in reply.headers["www-authenticate"]
+
+
+def test_an_example_that_is_pasted_as_it_is_lets_no_one_in(kind, servers):
+    with running_example(kind, servers, has_tokens=False) as proxy:
+        for spelling in (STAND_IN, "CHANGEnME", "CHANGE ME", "CHANGEME"):
+            request = call("drop_table").with_header("Authorization", f"Bearer {spelling}-admin")
+            assert proxy.send(request).status == 401
 
 
 def test_a_false_name_is_refused(proxy):

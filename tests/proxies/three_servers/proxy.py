@@ -8,14 +8,19 @@ from pathlib import Path
 
 from harness import Site, adapter, started
 
+STAND_IN = r"CHANGE\nME"
+
 
 @dataclass
 class ExampleSite(Site):
     servers: object = None
+    has_tokens: bool = True
 
     def localize(self, text):
         ours = dict(zip(["3000", "3001", "3002"], self.servers.ports, strict=True))
         ours |= {"8080": self.port, "/etc/mcp/": f"{self.servers.folder}/"}
+        if self.has_tokens:
+            text = text.replace(STAND_IN, "secret")
         return re.sub("|".join(ours), lambda match: str(ours[match[0]]), text)
 
 
@@ -29,4 +34,4 @@ def running_example(kind, servers, **options):
 
 
 def token_of(group):
-    return f"Bearer CHANGE-ME-{group}"
+    return f"Bearer secret-{group}"
