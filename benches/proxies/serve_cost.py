@@ -2,7 +2,7 @@
 """Compares `mcp-header-guard serve` with nginx and its module, and fails if a target is missed.
 
 Needs two idle cores, 11,000 open files, and the tools that tests/setup installs (source tests/env).
-It takes half a minute. docs/serve.md has the method.
+It takes under a minute once it is built. The method is that of cost.py.
 """
 
 import argparse

@@ -279,3 +279,12 @@ def test_metrics_have_only_labels_that_no_client_can_invent(lax, tmp_path):
     assert seen[f'{duration}_bucket{{{labels[0]},le="+Inf"}}'] == 2
     assert 0 < seen[f"{duration}_sum{{{labels[0]}}}"] < 2 * wire.TIMEOUT
     assert seen["catalog_age_seconds"] > 0
+
+
+def test_a_mirror_joins_each_list_and_its_conflicts_are_logged(lax):
+    mirror = "deploy/tenant=Tenant:string,run_query/query=Region:string"
+    with running("serve", lax, {"tools": None, "mirror": mirror}) as proxy:
+        proxy.logged("listed")
+        assert proxy.send(call("deploy", tenant="a")).received.lines("Mcp-Param-Tenant") == ["a"]
+        assert proxy.send(call("run_query")).status == 500
+        assert any("run_query" in line for line in proxy.logged("error:"))

@@ -1,6 +1,7 @@
 """`serve` as a reverse proxy: what goes to the upstream, what comes back, and what never does."""
 
 import json
+import socket
 import ssl
 import subprocess
 
@@ -92,6 +93,22 @@ def test_an_absolute_target_names_the_host_but_not_the_upstream(serve):
     elsewhere = f"127.0.0.1:{serve.site.other_upstream}"
     _, received = send_raw(serve, f"POST http://{elsewhere}/mcp HTTP/1.1", HOST, LENGTH)
     assert (received.port, received.lines("Host")) == (serve.site.upstream, [elsewhere])
+
+
+def test_http_1_0_needs_no_host(serve):
+    _, received = send_raw(serve, "POST /mcp HTTP/1.0", LENGTH)
+    assert received.lines("Host") == [f"127.0.0.1:{serve.site.upstream}"]
+
+
+def test_a_kept_connection_is_not_used_once_closed_and_is_closed_once_idle(by_hand):
+    for closes in (True, False):
+        client = begin(by_hand, CALL)
+        visit = by_hand.server.accept()
+        visit.send(OK)
+        assert wire.read_reply(client).status == 200
+        if closes:
+            visit.socket.shutdown(socket.SHUT_WR)
+        assert read_to_end(visit.socket) == b""
 
 
 CHUNKED = chunk(CALL.body) + chunk(b"")

@@ -1,12 +1,12 @@
 //! What is known of one request: for its log line, its error reply and, once it ends, the metrics.
 
 use std::net::IpAddr;
-use std::time::Instant;
 
 use http::Response;
 use mcp_header_guard::host::{Verdict, method_label};
 use mcp_header_guard::{Guard, Refusal};
 use tokio::sync::SemaphorePermit;
+use tokio::time::Instant;
 
 use super::metrics::{Labels, OTHER};
 use super::proxy::Proxy;
@@ -16,7 +16,7 @@ pub struct Exchange {
     pub proxy: &'static Proxy,
     pub client: IpAddr,
     pub labels: Labels,
-    began: Instant,
+    pub began: Instant,
     /// The request's `id` as a JSON token, once the guard has found one.
     id: Option<String>,
     place: Option<SemaphorePermit<'static>>,

@@ -17,12 +17,16 @@ pub fn is_plainly_framed(headers: &HeaderMap) -> bool {
 pub fn remove(headers: &mut HeaderMap) {
     let mut doomed: Vec<HeaderName> =
         headers.keys().filter(|name| is_hop_by_hop(name)).cloned().collect();
+    if doomed.is_empty() {
+        return;
+    }
     if doomed.contains(&TRANSFER_ENCODING) {
         doomed.push(CONTENT_LENGTH);
     }
     let named = headers.get_all(CONNECTION).iter();
     let named = named.flat_map(|value| value.as_bytes().split(|&byte| byte == b','));
-    let named = named.filter_map(|name| HeaderName::from_bytes(name.trim_ascii()).ok());
+    let named = named.map(<[u8]>::trim_ascii).filter(|&name| name != b"keep-alive");
+    let named = named.filter_map(|name| HeaderName::from_bytes(name).ok());
     // Without these, the server would read another request than the guard did, or skip a check.
     doomed
         .extend(named.filter(|name| ![HOST, ORIGIN, CONTENT_TYPE, CONTENT_LENGTH].contains(name)));

@@ -47,7 +47,9 @@ impl Listener {
     /// Runs until it is dropped. Each connection holds one of `places`.
     pub async fn accept(self, proxy: &'static Proxy, places: &'static Semaphore) -> Infallible {
         let purpose = if self.role == Role::Admin { "health and metrics" } else { "MCP" };
-        proxy.log.line(Level::Info, &format!("listening on {} for {purpose}", self.address));
+        let version = env!("CARGO_PKG_VERSION");
+        let line = format!("mcp-header-guard {version} listens on {} for {purpose}", self.address);
+        proxy.log.line(Level::Info, &line);
         loop {
             let (stream, client) = match self.socket.accept().await {
                 Ok((stream, address)) => (stream, address.ip().to_canonical()),

@@ -13,6 +13,7 @@ mod listener;
 mod log;
 mod metrics;
 mod options;
+mod pool;
 mod protocol;
 mod proxy;
 mod reply;
@@ -83,6 +84,7 @@ async fn listen(
     if let Some(admin) = admin {
         tokio::spawn(admin.accept(proxy, &ADMIN_CONNECTIONS));
     }
+    tokio::spawn(proxy.upstream.pool.sweep());
     *listing = Some(proxy.catalog.follow(proxy.log, &proxy.drain)?);
     Ok(listener.accept(proxy, &proxy.connections).await)
 }

@@ -41,6 +41,7 @@ impl Protocol {
             .header_read_timeout(None)
             .max_header_size(BUFFER_LEN)
             .max_buf_size(BUFFER_LEN)
+            .writev(false)
             .serve_connection(stream, service);
         Self::Http1(Box::new(connection))
     }

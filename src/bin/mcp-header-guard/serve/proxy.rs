@@ -16,6 +16,7 @@ use super::exchange::Exchange;
 use super::log::Log;
 use super::metrics::Metrics;
 use super::options::{Args, Limits};
+use super::pool::Lease;
 use super::reply::Reply;
 use super::trouble::Trouble;
 use super::upload::{Budget, Upload};
@@ -36,7 +37,7 @@ pub struct Proxy {
     /// Nothing is counted where nothing can ask.
     pub metrics: Option<Metrics>,
     exempt: Vec<String>,
-    upstream: Upstream,
+    pub upstream: Upstream,
 }
 
 /// Why a request ends here.
@@ -87,9 +88,9 @@ impl Proxy {
         let method = request.method().clone();
         // Such a client may send its body after an early answer or not, so what follows is unclear.
         let mut must_close = request.headers().contains_key(EXPECT);
-        let request = request.map(|body| Upload::new(body, self));
+        let request = request.map(|body| Upload::new(body, self, exchange.began));
         let mut response = match self.forward(request, &mut exchange).await {
-            Ok(response) => return Reply::relayed(response, &method, exchange),
+            Ok((response, lease)) => return Reply::relayed(response, lease, &method, exchange),
             Err(Stop::Refused(response)) => response,
             Err(Stop::Failed(trouble)) => {
                 must_close |= trouble.breaks_connection();
@@ -106,15 +107,19 @@ impl Proxy {
         &'static self,
         request: Request<Upload>,
         exchange: &mut Exchange,
-    ) -> Result<Response<Incoming>, Stop> {
+    ) -> Result<(Response<Incoming>, Lease), Stop> {
         exchange.take_a_place()?;
         upstream::require_forwardable(&request)?;
         let is_exempt = self.exempt.iter().any(|path| path == request.uri().path());
-        let request = match is_exempt || self.policy.mode == Mode::Off {
+        let mut request = match is_exempt || self.policy.mode == Mode::Off {
             true => request.map(BodyExt::boxed_unsync),
             false => self.check(request, exchange).await?,
         };
-        Ok(self.upstream.send(request, exchange.client).await?)
+        self.upstream.prepare(&mut request, exchange.client)?;
+        let (mut response, lease) =
+            self.upstream.pool.send(request).await.map_err(upstream::blame)?;
+        upstream::relay(&mut response)?;
+        Ok((response, lease))
     }
 
     async fn check(

@@ -11,6 +11,7 @@ use hyper::body::{Body, Frame, Incoming, SizeHint};
 
 use super::connection::UnderWay;
 use super::exchange::Exchange;
+use super::pool::Lease;
 use super::trouble::Trouble;
 use crate::remote::connector::BoxError;
 
@@ -19,16 +20,24 @@ pub struct Reply {
     /// For a stream that has no end of its own. Its client will open another elsewhere.
     drain: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
     exchange: Option<Exchange>,
+    _lease: Option<Lease>,
     _under_way: Option<UnderWay>,
 }
 
 impl Reply {
     pub fn own(body: Full<Bytes>) -> Self {
-        Self { body: Either::Right(body), drain: None, exchange: None, _under_way: None }
+        Self {
+            body: Either::Right(body),
+            drain: None,
+            exchange: None,
+            _lease: None,
+            _under_way: None,
+        }
     }
 
     pub fn relayed(
         response: Response<Incoming>,
+        lease: Lease,
         method: &Method,
         exchange: Exchange,
     ) -> Response<Self> {
@@ -40,6 +49,7 @@ impl Reply {
             body: Either::Left(body),
             drain,
             exchange: Some(exchange),
+            _lease: Some(lease),
             _under_way: None,
         })
     }

@@ -87,8 +87,8 @@ pub struct Upload {
 }
 
 impl Upload {
-    pub fn new(body: Incoming, proxy: &'static Proxy) -> Self {
-        let deadline = Instant::now() + proxy.limits.body_timeout;
+    pub fn new(body: Incoming, proxy: &'static Proxy, began: Instant) -> Self {
+        let deadline = began + proxy.limits.body_timeout;
         Self { body: Some(body), budget: &proxy.budget, hold: None, deadline, timer: None }
     }
 

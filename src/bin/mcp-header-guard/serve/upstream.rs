@@ -1,29 +1,21 @@
-//! Sends a client's request on, as HTTP/1.1 over pooled connections.
+//! Turns a client's request into one for the upstream, in HTTP/1.1, and the response back.
 
 use std::error::Error;
 use std::io::Write;
 use std::net::IpAddr;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use http::header::{CONTENT_LENGTH, COOKIE, EXPECT, HOST};
-use http::request::Parts;
-use http::uri::{Authority, Scheme};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, Uri, Version};
 use hyper::body::{Body as _, Incoming};
-use hyper_util::client::legacy::Client;
-use hyper_util::rt::{TokioExecutor, TokioTimer};
 
 use super::hop_by_hop;
 use super::options::Args;
-use super::protocol::BUFFER_LEN;
+use super::pool::Pool;
 use super::trouble::Trouble;
-use crate::remote::connector::{Body, HttpClient, connector};
+use crate::remote::connector::{Body, BoxError, connector};
 use crate::remote::parse_url;
 
-/// Node.js and uvicorn close a connection after five idle seconds. A request that met that close
-/// could not be sent again, since it may have run.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 static X_FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 
 /// The URL at which the tools are listed. One that has no path gets the SDKs' usual one.
@@ -54,72 +46,71 @@ fn is_host(host: &[u8]) -> bool {
 }
 
 pub struct Upstream {
-    client: HttpClient,
-    scheme: Option<Scheme>,
-    /// Without the URL's user and password. Like its query, they are for the listing alone.
-    authority: Authority,
-    host: Option<HeaderValue>,
+    pub pool: Pool,
+    /// The URL's, for an HTTP/1.0 request that has none.
+    own_host: HeaderValue,
+    forced_host: Option<HeaderValue>,
 }
 
 impl Upstream {
     pub fn new(endpoint: &Uri, args: &Args) -> Result<Self> {
+        // The URL's user, password and query are for the listing alone.
         let authority = endpoint.authority().and_then(|whole| whole.as_str().rsplit('@').next());
-        let client = Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(IDLE_TIMEOUT)
-            .http1_max_buf_size(BUFFER_LEN)
-            .build(connector(endpoint, None, args.cacert.as_deref())?);
+        let (scheme, host) = (endpoint.scheme_str(), authority.unwrap_or_default());
+        let url = format!("{}://{host}", scheme.unwrap_or_default()).parse()?;
         Ok(Self {
-            client,
-            scheme: endpoint.scheme().cloned(),
-            authority: authority.unwrap_or_default().parse().context("--upstream")?,
-            host: args.upstream_host.clone(),
+            pool: Pool::new(connector(&url, None, args.cacert.as_deref())?, url),
+            own_host: host.parse()?,
+            forced_host: args.upstream_host.clone(),
         })
-    }
-
-    pub async fn send(
-        &self,
-        request: Request<Body>,
-        client: IpAddr,
-    ) -> Result<Response<Incoming>, Trouble> {
-        let (mut head, body) = request.into_parts();
-        hop_by_hop::remove(&mut head.headers);
-        // hyper has answered it.
-        head.headers.remove(EXPECT);
-        if head.version == Version::HTTP_2 {
-            translate_http2(&mut head.headers, body.size_hint().exact());
-        }
-        self.address(&mut head, client).ok_or(Trouble::BadTarget)?;
-
-        let mut response =
-            self.client.request(Request::from_parts(head, body)).await.map_err(blame)?;
-        if response.status().is_informational()
-            || !hop_by_hop::is_plainly_framed(response.headers())
-        {
-            return Err(Trouble::Upstream(
-                "an upgrade or a transfer coding that was not asked for".into(),
-            ));
-        }
-        hop_by_hop::remove(response.headers_mut());
-        *response.version_mut() = Version::HTTP_11;
-        Ok(response)
     }
 
     /// The path and the query stay as they are, byte for byte. So does the client's `Host`, by
     /// which servers notice DNS rebinding. A target's own host outranks it (RFC 9112, 3.2.2).
-    fn address(&self, head: &mut Parts, client: IpAddr) -> Option<()> {
-        let mut target = std::mem::take(&mut head.uri).into_parts();
-        let named = target.authority.replace(self.authority.clone());
-        target.scheme.clone_from(&self.scheme);
-        (head.uri, head.version) = (Uri::from_parts(target).ok()?, Version::HTTP_11);
-        if let Some(host) = self.host.clone().or_else(|| named?.as_str().parse().ok()) {
-            head.headers.insert(HOST, host);
+    pub fn prepare(&self, request: &mut Request<Body>, client: IpAddr) -> Result<(), Trouble> {
+        let mut host = self.forced_host.clone();
+        if let Some(named) = request.uri().authority() {
+            host = host.or_else(|| named.as_str().parse().ok());
+            let path = request.uri().path_and_query().ok_or(Trouble::BadTarget)?;
+            // An absolute target may leave its path out before a query.
+            *request.uri_mut() = path.to_string().parse().or(Err(Trouble::BadTarget))?;
         }
-        let mut hops = joined(&head.headers, &X_FORWARDED_FOR, b", ");
-        let comma = if hops.is_empty() { "" } else { ", " };
-        write!(hops, "{comma}{client}").ok()?;
-        head.headers.insert(&X_FORWARDED_FOR, hops.try_into().ok()?);
-        Some(())
+        let version = std::mem::replace(request.version_mut(), Version::HTTP_11);
+        let len = request.body().size_hint().exact();
+        let headers = request.headers_mut();
+        hop_by_hop::remove(headers);
+        // hyper has answered it.
+        headers.remove(EXPECT);
+        match version {
+            Version::HTTP_2 => translate_http2(headers, len),
+            Version::HTTP_10 => _ = headers.entry(HOST).or_insert(self.own_host.clone()),
+            _ => {}
+        }
+        if let Some(host) = host {
+            headers.insert(HOST, host);
+        }
+        add_hop(headers, client);
+        Ok(())
+    }
+}
+
+/// Makes the upstream's answer fit for the client.
+pub fn relay(response: &mut Response<Incoming>) -> Result<(), Trouble> {
+    if response.status().is_informational() || !hop_by_hop::is_plainly_framed(response.headers()) {
+        return Err(Trouble::Upstream("an upgrade or a coding that was not asked for".into()));
+    }
+    hop_by_hop::remove(response.headers_mut());
+    *response.version_mut() = Version::HTTP_11;
+    Ok(())
+}
+
+fn add_hop(headers: &mut HeaderMap, client: IpAddr) {
+    let mut hops = Vec::with_capacity(64);
+    for hop in headers.get_all(&X_FORWARDED_FOR) {
+        hops.extend([hop.as_bytes(), b", "].into_iter().flatten());
+    }
+    if let (Ok(()), Ok(hops)) = (write!(hops, "{client}"), HeaderValue::from_bytes(&hops)) {
+        headers.insert(&X_FORWARDED_FOR, hops);
     }
 }
 
@@ -129,20 +120,17 @@ fn translate_http2(headers: &mut HeaderMap, len: Option<u64>) {
     if let (Some(_), Some(len)) = (headers.remove(CONTENT_LENGTH), len) {
         headers.insert(CONTENT_LENGTH, len.into());
     }
-    if headers.contains_key(COOKIE)
-        && let Ok(cookies) = joined(headers, &COOKIE, b"; ").try_into()
+    let cookies: Vec<_> = headers.get_all(COOKIE).iter().map(HeaderValue::as_bytes).collect();
+    if cookies.len() > 1
+        && let Ok(joined) = cookies.join(&b"; "[..]).try_into()
     {
-        headers.insert(COOKIE, cookies);
+        headers.insert(COOKIE, joined);
     }
 }
 
-fn joined(headers: &HeaderMap, name: &HeaderName, separator: &[u8]) -> Vec<u8> {
-    headers.get_all(name).iter().map(HeaderValue::as_bytes).collect::<Vec<_>>().join(separator)
-}
-
 /// A body that streams through may fail on its way, which is not the upstream's doing.
-fn blame(error: impl Error + 'static) -> Trouble {
-    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-    let root = causes.last().unwrap_or(&error);
+pub fn blame(error: BoxError) -> Trouble {
+    let error: &(dyn Error + 'static) = &*error;
+    let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
     root.downcast_ref().cloned().unwrap_or_else(|| Trouble::Upstream(root.to_string()))
 }
