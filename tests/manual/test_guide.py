@@ -89,12 +89,15 @@ def test_the_guide_leads_to_enforcement(host, home):
     if FROM_PACKAGES:
         shutil.rmtree("/etc/mcp", ignore_errors=True)
         (home / "dist").symlink_to(PACKAGES / "first")
+        # apt would spend most of the test reading the archive's lists.
+        (home / "lists/partial").mkdir(parents=True)
+        (home / "apt.conf").write_text(f'Dir::State::Lists "{home}/lists";')
     else:
         path.insert(0, BUILT)
 
     with shell_in(folder, home, HOME=home, PATH=":".join(map(str, path))) as shell:
         if FROM_PACKAGES:  # The sandbox runs as root, and may lack sudo.
-            shell.succeed('sudo() { "$@"; }')
+            shell.succeed('sudo() { APT_CONFIG=~/apt.conf "$@"; }')
         shown = []
         for block, following in pairwise([*blocks("docs/guide.md"), Block("", "", "")]):
             code = replaced(block.code, changes)
