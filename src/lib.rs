@@ -42,6 +42,7 @@ mod header;
 pub mod host;
 mod json;
 pub mod limits;
+mod setting_text;
 mod settings;
 mod spelling;
 #[cfg(feature = "tower")]

@@ -10,14 +10,14 @@ use std::vec::Vec;
 
 use super::declared::{Properties, twins};
 use super::list::{Fault, Problem, ProblemKind};
+use super::mirror::{Mirror, Mirrors};
 use super::{Annotation, Catalog, CatalogBuilder, Definition, DefinitionError, Tool};
 use crate::header::{PARAM_PREFIX, as_text};
 use crate::limits::MAX_MIRRORED_CATALOG_LEN;
-use crate::settings::{Mirror, Mirrors};
 
 /// A tool of the new catalog, as the old one has it.
 #[derive(Clone, Copy)]
-struct Source<'a> {
+struct Original<'a> {
     /// `None` for the fallback.
     name: Option<&'a str>,
     tool: Tool<'a>,
@@ -38,33 +38,37 @@ pub fn merge(catalog: &Catalog<'_>, mirrors: &Mirrors) -> (Catalog<'static>, Vec
     let mut problems = Vec::new();
 
     let mut outlines = catalog.outlines.iter().flat_map(|outlines| outlines.iter());
-    let recorded = catalog.records().map(|record| Source {
+    let recorded = catalog.records().map(|record| Original {
         name: Some(as_text(record.name)),
         tool: record.tool,
         properties: outlines.next(),
     });
-    let mut sources = Vec::from_iter(recorded);
+    let mut originals = Vec::from_iter(recorded);
     let named = merger.mirrors.keys().flatten().copied();
     for name in named.filter(|name| !catalog.tool(name.as_bytes()).is_listed()) {
         if catalog.is_given() {
             problems.push(Problem::new(&name.into(), ProblemKind::MirrorOfUnknownTool.into()));
         }
         if catalog.find(name.as_bytes()).is_none() {
-            sources.push(Source { name: Some(name), tool: catalog.fallback(), properties: None });
+            originals.push(Original {
+                name: Some(name),
+                tool: catalog.fallback(),
+                properties: None,
+            });
         }
     }
-    let tools = sources.len();
-    sources.push(Source { name: None, tool: catalog.fallback(), properties: None });
+    let tools = originals.len();
+    originals.push(Original { name: None, tool: catalog.fallback(), properties: None });
 
-    let records_len = merger.records_len(&sources).unwrap_or_else(|| {
+    let records_len = merger.records_len(&originals).unwrap_or_else(|| {
         merger.is_out_of_memory = true;
-        merger.lens(&sources).sum()
+        merger.lens(&originals).sum()
     });
     let mut merged = Catalog::build_shared(tools, records_len, |builder| {
-        sources.iter().try_for_each(|source| {
-            merger.with_definition(source, |definition, problem| {
+        originals.iter().try_for_each(|original| {
+            merger.with_definition(original, |definition, problem| {
                 problems.extend(problem);
-                match source.name {
+                match original.name {
                     Some(_) => builder.add_new(&definition),
                     None => builder.add_fallback(&definition),
                 }
@@ -85,25 +89,25 @@ impl<'a> Merger<'a> {
         Self { mirrors, is_out_of_memory: false }
     }
 
-    fn lens(&self, sources: &[Source<'a>]) -> impl Iterator<Item = usize> {
+    fn lens(&self, originals: &[Original<'a>]) -> impl Iterator<Item = usize> {
         let len = |definition: Definition<'_>, _| CatalogBuilder::tool_len(&definition);
-        sources.iter().map(move |source| self.with_definition(source, len))
+        originals.iter().map(move |original| self.with_definition(original, len))
     }
 
     /// Returns `None` past the limit. Each mirror for every tool is copied into every record.
-    fn records_len(&self, sources: &[Source<'a>]) -> Option<usize> {
+    fn records_len(&self, originals: &[Original<'a>]) -> Option<usize> {
         let add = |sum, len| Some(sum + len).filter(|&sum| sum <= MAX_MIRRORED_CATALOG_LEN);
-        self.lens(sources).try_fold(0, add)
+        self.lens(originals).try_fold(0, add)
     }
 
     /// Gives a tool with its mirrors, or else blocked and with the reason.
     fn with_definition<T>(
         &self,
-        source: &Source<'a>,
+        original: &Original<'a>,
         use_it: impl FnOnce(Definition<'_>, Option<Problem>) -> T,
     ) -> T {
-        let Source { tool, properties, .. } = *source;
-        let name = source.name.unwrap_or("*");
+        let Original { tool, properties, .. } = *original;
+        let name = original.name.unwrap_or("*");
         let (hints, is_listed) = (tool.hints(), tool.is_listed());
         let blocked = Definition { hints, is_listed, ..Definition::blocked(name) };
         if tool.is_blocked() {
@@ -120,7 +124,7 @@ impl<'a> Merger<'a> {
             is_derived: param.is_derived,
         });
         let mut annotations = Vec::from_iter(own);
-        let keys = iter::once(None).chain(source.name.map(Some));
+        let keys = iter::once(None).chain(original.name.map(Some));
         for (mirror, path) in keys.filter_map(|key| self.mirrors.get(&key)).flatten() {
             if self.is_out_of_memory {
                 return use_it(blocked, unenforceable(DefinitionError::OutOfMemory));

@@ -1,4 +1,4 @@
-//! The catalog: each tool's `x-mcp-header` annotations, ready for the scanner.
+//! The catalog: each tool's `x-mcp-header` annotations, ready for a check to look up.
 //!
 //! It is one run of bytes without pointers, so that the heap and a caller's static memory serve
 //! alike: a table of hash buckets, then a [`record`] for each tool.
@@ -11,6 +11,8 @@ mod definition;
 pub(crate) mod list;
 #[cfg(feature = "std")]
 mod merge;
+#[cfg(feature = "std")]
+mod mirror;
 mod record;
 mod types;
 
@@ -23,7 +25,7 @@ pub use definition::{Annotation, Definition, DefinitionError, Hints};
 pub(crate) use record::Tool;
 pub use types::{ParamType, ParamTypes};
 #[cfg(feature = "std")]
-pub(crate) use {definition::is_token, merge::merge};
+pub(crate) use {definition::is_token, merge::merge, mirror::Mirrors};
 
 use crate::header::as_text;
 use crate::words;

@@ -2,8 +2,9 @@
 
 use arrayvec::{ArrayString, ArrayVec};
 
-use super::{SettingError, items};
+use super::SettingError;
 use crate::json::fold;
+use crate::setting_text::items;
 use crate::words::{self, is_printable};
 
 pub const MAX_FIELDS: usize = 8;

@@ -1,18 +1,17 @@
 //! What a guard accepts, and the one parser for settings given as text.
 
 mod methods;
-#[cfg(feature = "std")]
-mod mirror;
 mod versions;
 
 use core::fmt;
 
 pub(crate) use methods::{MAX_FIELDS, MAX_NAME_LEN, NamedMethod, NamedMethods};
-#[cfg(feature = "std")]
-pub(crate) use mirror::{Conflict, Mirror, Mirrors};
 pub use versions::Era;
 pub(crate) use versions::{Versions, is_date};
 
+#[cfg(feature = "std")]
+use crate::catalog::Mirrors;
+use crate::setting_text::choose;
 use crate::{Backend, Catalog};
 
 /// Which missing headers are filled in from the body. A header that was sent is always checked.
@@ -214,7 +213,7 @@ impl Settings {
             }
             "named_methods" => self.named_methods = self.named_methods.extended(value)?,
             #[cfg(feature = "std")]
-            "mirror" => self.mirrors = self.mirrors.extended(value)?,
+            "mirror" => self.mirrors = self.mirrors.extended(value).map_err(SettingError)?,
             #[cfg(not(feature = "std"))]
             "mirror" => return Err(SettingError("mirror needs a heap, which this build lacks")),
             _ => return Err(SettingError("there is no such setting")),
@@ -225,7 +224,7 @@ impl Settings {
 
 /// Why [`Settings::set`] did not take a setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SettingError(pub(crate) &'static str);
+pub struct SettingError(&'static str);
 
 impl SettingError {
     /// What is wrong, for a person to read.
@@ -242,19 +241,10 @@ impl fmt::Display for SettingError {
 
 impl core::error::Error for SettingError {}
 
-pub(crate) fn choose<T, const N: usize>(word: &str, choices: [(&str, T); N]) -> Option<T> {
-    choices.into_iter().find_map(|(name, choice)| word.eq_ignore_ascii_case(name).then_some(choice))
-}
-
 fn parse_size(text: &str) -> Option<u64> {
     let (number, unit) =
         text.split_at_checked(text.bytes().take_while(u8::is_ascii_digit).count())?;
     let units = [("", 0), ("k", 10), ("kib", 10), ("m", 20), ("mib", 20), ("g", 30), ("gib", 30)];
     let size = number.parse::<u64>().ok()?.checked_mul(1 << choose(unit.trim_ascii(), units)?)?;
     (size > 0).then_some(size)
-}
-
-/// The items of a list that commas or white space divide.
-pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split([',', ' ', '\t', '\r', '\n']).filter(|item| !item.is_empty())
 }

@@ -2,7 +2,8 @@
 
 use arrayvec::{ArrayString, ArrayVec};
 
-use super::{SettingError, items};
+use super::SettingError;
+use crate::setting_text::items;
 use crate::words::{self, is_printable};
 
 /// The first revision whose requests mirror their bodies in headers.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::vec::Vec;
 use std::{fmt, format};
 
-use crate::settings::Conflict;
+use crate::catalog::mirror::Conflict;
 use crate::{DefinitionError, ParamType, ParamTypes};
 
 /// One fault in a tool's definition.

@@ -9,15 +9,14 @@ use std::vec::Vec;
 use arrayvec::ArrayString;
 use percent_encoding::percent_decode_str;
 
-use super::{SettingError, choose, items};
-use crate::catalog::is_token;
-use crate::catalog::list::pointer_key;
+use super::is_token;
+use super::list::pointer_key;
 use crate::limits::{MAX_ANNOTATIONS, MAX_MIRROR_LEN, MAX_PATH_LEN};
+use crate::setting_text::{choose, items};
 use crate::{ParamType, ParamTypes};
 
-const FORM: SettingError = SettingError(
-    "mirror must be a list of TOOL/KEY=TOKEN:TYPE, such as search/tenant=Tenant:string",
-);
+const FORM: &str =
+    "mirror must be a list of TOOL/KEY=TOKEN:TYPE, such as search/tenant=Tenant:string";
 
 /// Valid items that agree with each other, each followed by a space.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +41,18 @@ pub enum Conflict {
     Nested,
 }
 
+impl Conflict {
+    /// The error where both are items of the setting.
+    fn message(self) -> &'static str {
+        match self {
+            Self::OtherPath => "mirror gives one token of a tool two different paths",
+            Self::OtherType => "mirror gives one argument two different types",
+            Self::OtherToken => "mirror gives one argument two different tokens",
+            Self::Nested => "mirror has an argument inside another that it mirrors",
+        }
+    }
+}
+
 impl Mirrors {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -52,7 +63,7 @@ impl Mirrors {
     }
 
     /// These and the mirrors of `list`.
-    pub fn extended(&self, list: &str) -> Result<Self, SettingError> {
+    pub fn extended(&self, list: &str) -> Result<Self, &'static str> {
         let (mut extended, mut all) = (self.clone(), Vec::from_iter(self.iter()));
         for item in items(list) {
             let mirror = Mirror::parse(item)?;
@@ -60,16 +71,17 @@ impl Mirrors {
                 continue;
             }
             for text in [item, " "] {
-                let too_long = SettingError("mirror holds at most 4,096 bytes in all");
-                extended.0.try_push_str(text).or(Err(too_long))?;
+                extended.0.try_push_str(text).or(Err("mirror holds at most 4,096 bytes in all"))?;
             }
             for other in all.iter().filter(|other| other.shares_a_tool_with(&mirror)) {
-                mirror.is_same_as(other.token, &other.path, other.types)?;
+                mirror
+                    .is_same_as(other.token, &other.path, other.types)
+                    .map_err(Conflict::message)?;
             }
             all.push(mirror);
         }
         if all.iter().any(|mirror| tokens_of(&all, &mirror.tool) > MAX_ANNOTATIONS) {
-            return Err(SettingError("mirror gives one tool more than 32 headers"));
+            return Err("mirror gives one tool more than 32 headers");
         }
         Ok(extended)
     }
@@ -82,8 +94,8 @@ fn tokens_of(all: &[Mirror<'_>], tool: &Option<String>) -> usize {
 }
 
 impl<'s> Mirror<'s> {
-    fn parse(item: &'s str) -> Result<Self, SettingError> {
-        // A key may have either mark, and a token neither.
+    fn parse(item: &'s str) -> Result<Self, &'static str> {
+        // A key may hold `=` and `:`, but a token cannot, so the last `=` divides the item.
         let (place, header) = item.rsplit_once('=').ok_or(FORM)?;
         let (tool, pointer) = place.split_once('/').ok_or(FORM)?;
         let (token, type_name) = header.split_once(':').unwrap_or((header, ""));
@@ -95,28 +107,24 @@ impl<'s> Mirror<'s> {
         ];
         let types = choose(type_name, types)
             .map(ParamTypes::of)
-            .ok_or(SettingError("mirror needs :string, :integer or :boolean after each token"))?;
+            .ok_or("mirror needs :string, :integer or :boolean after each token")?;
         if !is_token(token) {
-            return Err(SettingError(
-                "mirror needs a token that suits a header's name, such as Tenant",
-            ));
+            return Err("mirror needs a token that suits a header's name, such as Tenant");
         }
         let tool = match tool {
             "*" => None,
             _ if tool.contains('*') => {
-                return Err(SettingError("mirror takes * for every tool, but no other pattern"));
+                return Err("mirror takes * for every tool, but no other pattern");
             }
             _ => Some(unescape(tool)?),
         };
         let path = pointer.split('/').map(unescape).collect::<Result<Vec<_>, _>>()?;
         if path.len() > MAX_PATH_LEN {
-            return Err(SettingError("mirror takes at most 16 keys in a path"));
+            return Err("mirror takes at most 16 keys in a path");
         }
         // JSON must escape these, and a call that escapes a key of the path is refused.
         if path.iter().any(|key| key.contains(|c| matches!(c, '"' | '\\' | ..' '))) {
-            return Err(SettingError(
-                "mirror takes no key with a quote, a backslash or a control character",
-            ));
+            return Err("mirror takes no key with a quote, a backslash or a control character");
         }
         Ok(Self { tool, path, token, types })
     }
@@ -125,7 +133,7 @@ impl<'s> Mirror<'s> {
         self.tool.is_none() || other.tool.is_none() || self.tool == other.tool
     }
 
-    /// Whether this and an annotation of the same tool are one, or else independent.
+    /// Whether an annotation of the same tool equals this mirror. If not, the two are independent.
     pub fn is_same_as(
         &self,
         token: &str,
@@ -146,25 +154,14 @@ impl<'s> Mirror<'s> {
 }
 
 /// A step of a JSON Pointer as in a URI, since a space or a comma would end the item.
-fn unescape(step: &str) -> Result<String, SettingError> {
+fn unescape(step: &str) -> Result<String, &'static str> {
     let decoded = percent_decode_str(step).decode_utf8().ok();
     let is_valid = |step: &str| step.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']));
     match decoded.filter(|step| is_valid(step)) {
-        Some(step) if step.is_empty() => Err(SettingError("mirror has an empty tool name or key")),
+        Some(step) if step.is_empty() => Err("mirror has an empty tool name or key"),
         Some(step) => Ok(pointer_key(&step)),
-        None => Err(SettingError(
-            "mirror has a bad escape: write ~0 for ~, ~1 for /, %20 for a space and %25 for %",
-        )),
-    }
-}
-
-impl From<Conflict> for SettingError {
-    fn from(conflict: Conflict) -> Self {
-        Self(match conflict {
-            Conflict::OtherPath => "mirror gives one token of a tool two different paths",
-            Conflict::OtherType => "mirror gives one argument two different types",
-            Conflict::OtherToken => "mirror gives one argument two different tokens",
-            Conflict::Nested => "mirror has an argument inside another that it mirrors",
-        })
+        None => {
+            Err("mirror has a bad escape: write ~0 for ~, ~1 for /, %20 for a space and %25 for %")
+        }
     }
 }
