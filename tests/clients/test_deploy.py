@@ -1,16 +1,14 @@
 """The deploy of docs/catalog-tools.md, with nginx, two official servers and official clients."""
 
 import asyncio
-import tempfile
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from types import SimpleNamespace
 
 import mcp
 import wire
 from command import run
-from harness import Proxy, running
+from harness import Proxy, readable_folder, running
 from servers import Sdk, sdk_server, tool
 
 PLAIN, ANNOTATED = [tool("query")], [tool("query", "Region")]
@@ -55,10 +53,9 @@ class Deployment:
 
 @contextmanager
 def deployed(tools, derive):
-    with tempfile.TemporaryDirectory() as folder, sdk_server() as stable, sdk_server() as canary:
-        Path(folder).chmod(0o755)  # nginx's workers may run as another user.
+    with readable_folder() as folder, sdk_server() as stable, sdk_server() as canary:
         stable.tools = canary.tools = tools
-        settings = {"tools": Path(folder, "tools.json"), "derive": derive}
+        settings = {"tools": folder / "tools.json", "derive": derive}
         run("tools", "fetch", stable.url, "-o", settings["tools"])
         both = SimpleNamespace(ports=(stable.port, canary.port), received={})
         with running("nginx", both, settings, extra=BALANCED) as proxy:

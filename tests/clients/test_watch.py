@@ -1,12 +1,10 @@
 """`tools fetch --watch`, on servers of both eras and beside a real proxy."""
 
-import tempfile
 import time
-from pathlib import Path
 
 import pytest
 from command import names, watching
-from harness import PROXIES, running
+from harness import PROXIES, readable_folder, running
 from lax_server import lax_server
 from servers import Answer, result, save, sdk_server, tool
 from wire import call, eventually
@@ -123,9 +121,8 @@ def test_the_metric_stands_still_while_the_token_is_refused(scripted, tmp_path):
 @pytest.mark.parametrize("kind", PROXIES)
 def test_a_new_annotation_comes_to_be_enforced_without_a_reload(kind):
     lie = call("plain", region="us").with_header("Mcp-Param-Region", "eu")
-    with tempfile.TemporaryDirectory() as folder, sdk_server() as sdk, lax_server() as lax:
-        Path(folder).chmod(0o755)  # A proxy's workers may run as another user.
-        catalog = Path(folder, "tools.json")
+    with readable_folder() as folder, sdk_server() as sdk, lax_server() as lax:
+        catalog = folder / "tools.json"
         with watching(sdk.url, catalog):
             eventually(catalog.exists)
             # Requests go to the lax server, so a refusal can only be the proxy's.

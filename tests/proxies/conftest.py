@@ -1,8 +1,5 @@
-import tempfile
-from pathlib import Path
-
 import pytest
-from harness import HOSTS, PROXIES, running
+from harness import HOSTS, PROXIES, readable_folder, running
 from lax_server import lax_server
 
 
@@ -40,7 +37,5 @@ def proxy(kind, lax):
 
 @pytest.fixture(scope="module")
 def shared_folder():
-    """A folder that a proxy's workers can read, whichever user they run as."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        yield Path(folder)
+    with readable_folder() as folder:
+        yield folder

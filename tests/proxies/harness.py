@@ -57,6 +57,14 @@ def save(path, text):
     draft.replace(path)
 
 
+@contextmanager
+def readable_folder():
+    """A temporary folder that a proxy's workers can read, whichever user they run as."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
 @functools.cache
 def plug_in(proxy):
     """Builds a proxy's plug-in once, and gives its path."""
@@ -143,10 +151,9 @@ class Proxy:
 def site_for(server, settings=None, **options):
     """A setting of None is left unset; the catalog is that of the cases unless one is given."""
     given = {"tools": TOOLS, **(settings or {})}
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)  # Workers may run as another user.
+    with readable_folder() as folder:
         settings = {name: str(value) for name, value in given.items() if value is not None}
-        yield Site(Path(folder), *server.ports, settings, **options)
+        yield Site(folder, *server.ports, settings, **options)
 
 
 @contextmanager

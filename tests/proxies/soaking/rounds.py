@@ -3,14 +3,12 @@
 import os
 import re
 import signal
-import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from pathlib import Path
 from random import Random
 
-from harness import adapter, running
+from harness import adapter, readable_folder, running
 from soaking.client import TIMEOUT, Client
 from soaking.operator import Operator, catalog
 from soaking.samples import BODY_LIMIT
@@ -93,9 +91,8 @@ class Soak:
 
 @contextmanager
 def soaking(kind, seed, **changed_settings):
-    with tempfile.TemporaryDirectory() as folder, upstream() as server:
-        Path(folder).chmod(0o755)
-        tools = Path(folder, "tools.json")
+    with readable_folder() as folder, upstream() as server:
+        tools = folder / "tools.json"
         tools.write_text(catalog(0))
         settings = {"tools": tools, "derive": "off", "body_limit": BODY_LIMIT, **changed_settings}
         options = {"second": {"derive": "legacy"}, "reloadable": True, "extra": EXTRA}

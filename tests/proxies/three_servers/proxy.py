@@ -1,12 +1,10 @@
 """Runs a proxy on its configuration in examples/, which its adapter's `site_command` prepares."""
 
 import re
-import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-from harness import Site, adapter, started
+from harness import Site, adapter, readable_folder, started
 
 STAND_IN = r"CHANGE\nME"
 
@@ -26,9 +24,8 @@ class ExampleSite(Site):
 
 @contextmanager
 def running_example(kind, servers, **options):
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)  # Workers may run as another user.
-        site = ExampleSite(Path(folder), *servers.ports[:2], {}, servers=servers, **options)
+    with readable_folder() as folder:
+        site = ExampleSite(folder, *servers.ports[:2], {}, servers=servers, **options)
         with started(adapter(kind).site_command(site), site, servers) as proxy:
             yield proxy
 
