@@ -29,7 +29,7 @@ pub struct Backend {
     off: u8,
 }
 
-/// A part of the scanner that only saves time. Tests turn each off, and get the same verdicts.
+/// A part of the JSON reader that only saves time. Tests turn each off, and get the same verdicts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Accelerator {

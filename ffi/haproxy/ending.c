@@ -57,11 +57,11 @@ static bool has_mcp_trailer(lua_State *lua) {
     for (lua_Integer block = fetch_number(lua, BLOCK_COUNT) - 1; block > 0; block--) {
         lua_settop(lua, top);
         mhg_str type = fetch_of_block(lua, BLOCK_TYPE, block);
-        if (are_equal(type, TEXT("HTX_BLK_DATA")) || are_equal(type, TEXT("HTX_BLK_EOH")))
+        if (equals(type, TEXT("HTX_BLK_DATA")) || equals(type, TEXT("HTX_BLK_EOH")))
             return false;
-        if (are_equal(type, TEXT("HTX_BLK_EOT")) || are_equal(type, TEXT("HTX_BLK_UNUSED")))
+        if (equals(type, TEXT("HTX_BLK_EOT")) || equals(type, TEXT("HTX_BLK_UNUSED")))
             continue;
-        if (!are_equal(type, TEXT("HTX_BLK_TLR")))
+        if (!equals(type, TEXT("HTX_BLK_TLR")))
             break;
         if (mhg_is_mcp_header(fetch_of_block(lua, BLOCK_NAME, block)))
             return true;
@@ -72,7 +72,7 @@ static bool has_mcp_trailer(lua_State *lua) {
 /* HAProxy keeps names in lower case. */
 static const mhg_header *find_header(const mhg_request *request, mhg_str name) {
     for (size_t i = 0; i < request->header_count; i++) {
-        if (are_equal(request->headers[i].name, name))
+        if (equals(request->headers[i].name, name))
             return &request->headers[i];
     }
     return NULL;

@@ -21,7 +21,7 @@ static bool try_set_header(lua_State *lua, mhg_str name, mhg_str value) {
     push_text(lua, name);
     lua_call(lua, 2, 1);
     mhg_str found = text_at(lua, -1);
-    bool is_set = found.data && are_equal(found, value);
+    bool is_set = found.data && equals(found, value);
     lua_pop(lua, 2);
     return is_set;
 }
@@ -38,7 +38,7 @@ void edit_headers(lua_State *lua, const mhg_check *check) {
         }
         remove_header(lua, edit->name);
         /* To an HTTP/2 server, HAProxy would send a GET with `Connection: upgrade` as CONNECT. */
-        if (are_equal(edit->name, TEXT("Upgrade")))
+        if (equals(edit->name, TEXT("Upgrade")))
             remove_header(lua, TEXT("Connection"));
     }
 }

@@ -25,7 +25,7 @@ static inline mhg_str text_at(lua_State *lua, int index) {
     return text;
 }
 
-static inline bool are_equal(mhg_str one, mhg_str other) {
+static inline bool equals(mhg_str one, mhg_str other) {
     return one.len == other.len && memcmp(one.data, other.data, one.len) == 0;
 }
 

@@ -11,11 +11,11 @@ use crate::reference::{VERSION_KEY, Verdict};
 use crate::requests::{legacy_call, post};
 use crate::rig::{Answer, stream, whole};
 
-/// The scanner takes for JSON just what serde_json does, wherever in a body the text stands.
+/// The reader takes for JSON just what serde_json does, wherever in a body the text stands.
 pub fn json(data: &[u8]) {
     let mut input = Input::new(data);
     let rig = input.rig();
-    // The scanner follows the keys of some objects, and only validates the others.
+    // The reader follows the keys of some objects, and only validates the others.
     let request = match input.pick(&[None, Some("@"), Some(r#"{"a":@}"#), Some(r#"{"target":@}"#)])
     {
         Some(place) => legacy_call("deploy", place),
@@ -32,7 +32,7 @@ pub fn chunks(data: &[u8]) {
     let (rig, request) = (input.rig(), input.request());
     let (size, len) = (input.choice().max(1), request.body.len());
     let even = (size..len).step_by(size).collect();
-    // Only the start of the first chunk is skimmed, so an empty or tiny one leaves all to the blocks.
+    // No cut, an empty first chunk, one of a byte, chunks of one size, and the input's own cuts.
     let chunkings = [vec![], vec![0], vec![len.min(1)], even, input.cuts(&request.body)];
 
     let expected = whole(rig.guard(), &request);

@@ -2,7 +2,7 @@
 //!
 //! A [`Client`] knows one server's tools and version. Each operation is an [`Exchange`]: it offers
 //! a [`Request`], you POST that with any HTTP library and hand back the [`Reply`], until there is
-//! an outcome. Headers are derived from the finished body by the guard's own scanner, so the two
+//! an outcome. Headers are derived from the finished body by the guard's own reader, so the two
 //! cannot disagree. A server that turns out to be a legacy one gets its handshake on the way.
 //!
 //! ```

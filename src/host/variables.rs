@@ -8,7 +8,7 @@ use crate::catalog::Tool;
 use crate::header::PARAM_PREFIX;
 use crate::{Era, Pass};
 
-/// What a header's name loses to become a variable's.
+/// Is cut off a header's name to give the name of its variable.
 const HEADER_PREFIX: &str = "Mcp-";
 
 /// A variable other than `param_*`.
@@ -31,9 +31,9 @@ pub enum Variable {
     Id,
     /// The name of a verified `tools/call`, and of nothing else.
     Tool,
-    /// That tool's [hint](crate::Hints), `true` or `false`.
+    /// That tool's [hint](crate::Hints) that it changes nothing, `true` or `false`.
     ReadOnly,
-    /// Likewise.
+    /// Its hint that it may delete or overwrite, `true` or `false`.
     Destructive,
     /// See [`method_label`].
     MethodLabel,

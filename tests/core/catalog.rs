@@ -21,6 +21,11 @@ pub fn plain_tool(name: &str) -> String {
     tool(name, &marked("a", "A"))
 }
 
+/// So many numbered items, with commas between them.
+pub fn many(count: usize, each: impl Fn(usize) -> String) -> String {
+    (0..count).map(each).collect::<Vec<_>>().join(",")
+}
+
 /// Loads the tools beside a good one, which must work whatever they are. Gives the problems too.
 fn load(tools: &str) -> (Rig, Vec<String>) {
     let tools = format!("[{tools},{}]", plain_tool("good"));

@@ -3,11 +3,7 @@
 use mcp_header_guard::{ProblemKind, ToolList};
 
 use crate::allocation::bytes_allocated_in;
-use crate::catalog::{marked, tool};
-
-fn many(count: usize, each: impl Fn(usize) -> String) -> String {
-    (0..count).map(each).collect::<Vec<_>>().join(",")
-}
+use crate::catalog::{many, marked, tool};
 
 /// Puts properties under so many objects with this key.
 fn under(levels: usize, key: &str, properties: &str) -> String {

@@ -10,12 +10,12 @@ mod client;
 mod generate;
 mod mirror;
 mod properties;
+mod reader;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod requests;
 mod rig;
 mod rules;
-mod scanner;
 mod settings;
 mod static_catalog;
 mod tool_lists;

@@ -5,7 +5,7 @@ use mcp_header_guard::{
     Settings, ToolList,
 };
 
-use crate::catalog::{marked, plain_tool, tool};
+use crate::catalog::{many, marked, plain_tool, tool};
 use crate::prelude::*;
 use crate::rig::whole;
 
@@ -17,10 +17,6 @@ fn settings(mirror: &str) -> Settings {
 
 fn loaded(tools: &[String]) -> Catalog<'static> {
     ToolList::parse(format!("[{}]", tools.join(",")).as_bytes()).unwrap().catalog()
-}
-
-fn many(count: usize, each: impl Fn(usize) -> String) -> String {
-    (0..count).map(each).collect::<Vec<_>>().join(",")
 }
 
 /// The verified parameters, as `token=value`, or why the request is refused.

@@ -58,7 +58,7 @@ fn damaged_json() {
             generator.damage(&mut value);
         }
         let padding = " ".repeat(if generator.rng.bool() { 0 } else { generator.rng.usize(..330) });
-        // The scanner follows the keys of some objects, and only validates the others.
+        // The reader follows the keys of some objects, and only validates the others.
         let request = generator.pick(&[ping(), call("deploy", "{}"), legacy_call("deploy", "{}")]);
         let place =
             generator.pick(&["@", r#"{"a":@}"#, r#"{"a":[[@]]}"#, r#"{"target":{"zone":@}}"#]);

@@ -43,7 +43,7 @@ pub struct Subschema<'j> {
     pub value: Value<'j>,
     /// The last step to it: a property's name, or a keyword.
     pub label: Cow<'j, str>,
-    /// The worst step to it.
+    /// How the root leads to it: the worst kind of step on the way.
     pub route: Route,
     /// An index among the subschemas.
     pub parent: usize,

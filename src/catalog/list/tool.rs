@@ -28,7 +28,7 @@ pub struct Store {
     /// Each tool's name, and then its definition.
     text: String,
     entries: Vec<Entry>,
-    /// By index.
+    /// By the index of the tool.
     problems: BTreeMap<usize, Vec<Problem>>,
     annotations: OnceLock<Vec<Vec<ListedAnnotation>>>,
 }

@@ -75,7 +75,7 @@ impl Changes {
         }
 
         let stamp = stamp.is_settled().then_some(stamp);
-        // One byte more lets the parser see that the file is over the limit.
+        // Reads one extra byte, so that the parser can tell that the file is over the limit.
         let most = MAX_TOOL_LIST_LEN as u64 + 1;
         let mut bytes = Vec::with_capacity(metadata.len().min(most) as usize);
         File::open(path)?.take(most).read_to_end(&mut bytes)?;

@@ -19,7 +19,7 @@ pub struct Generator {
     plainness: u32,
     /// One gap between tokens in this many has white space.
     density: u32,
-    /// Whether most tokens are ones that the scanner can skim, so that it stops at any place.
+    /// Whether most tokens suit the reader's fast path, so that it leaves that path at any place.
     simple: bool,
     /// Whether headers are nearly always complete and canonical, as they must be behind the rules.
     exact: bool,
@@ -72,7 +72,7 @@ impl Generator {
         choices[self.rng.usize(..choices.len())].clone()
     }
 
-    /// Mostly small, and now and then longer than any block that the scanner works in.
+    /// Mostly small, and now and then longer than any block that the reader works in.
     fn length(&mut self) -> usize {
         let bounds = [3, 3, 10, 10, 10, 10, 30, 70, 140, 700];
         let bound = if self.stays_simple() { 8 } else { self.pick(&bounds) };

@@ -41,7 +41,7 @@ impl Generator {
         let mut mirrors = Mirrors::new();
         let states_version = if legacy { self.one_in(8) } else { !self.one_in(20) };
         let message = self.message(world, states_version.then_some(&version), &mut mirrors);
-        // Padding moves every token across the scanner's block boundaries, but prevents skimming.
+        // Padding moves every token across the boundaries of the reader's blocks and window.
         let (mark, padding) = match self.simple {
             true => ("", 0),
             false => (self.pick(&["", "", "", "\u{feff}"]), self.pick(&[0, 64, 330])),

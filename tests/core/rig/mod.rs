@@ -10,7 +10,7 @@ use crate::reference::json::Json;
 use crate::reference::{Config, Derive, Reference, Request, Verdict, Verified};
 pub use answer::Answer;
 
-/// Bodies are cut into chunks of every size up to this, which is past the scanner's largest block.
+/// Bodies are cut into chunks of every size up to this, which is past the reader's largest block.
 const LARGEST_CHUNK: usize = 330;
 
 pub struct Rig {

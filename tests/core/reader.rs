@@ -41,9 +41,9 @@ fn every_byte_in_every_position_of_a_value_of_plain_tokens() {
     }
 }
 
-/// The loop stops inside an object that nobody watches, at the depth of one that it has left.
+/// The fast path ends inside an unwatched object, which is as deep as an earlier, watched one.
 #[test]
-fn keys_count_only_in_their_own_object_wherever_the_loop_stops() {
+fn keys_count_only_in_their_own_object_wherever_the_fast_path_ends() {
     let rig = Rig::default();
     let version = r#""io.modelcontextprotocol/protocolVersion":"2026-07-28""#;
     let decoys = format!(r#""name":"ping_host","region":"eu",{version}"#);
