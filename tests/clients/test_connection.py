@@ -4,9 +4,10 @@ import json
 import os
 
 import pytest
+from certificates import self_signed
 from command import run
 from harness import free_port
-from servers import Answer, error, result, scripted_server, self_signed, tool
+from servers import Answer, error, result, scripted_server, tool
 
 TOKEN = "tok-0123456789abcdef"
 BEARER = f"Authorization: Bearer {TOKEN}"

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 
 import pytest
+from certificates import self_signed
 from command import run
 from harness import free_port
-from servers import Handler, result, scripted_server, self_signed
+from servers import Handler, result, scripted_server
 
 BEARER = "Bearer tok-0123456789abcdef"
 PASSWORD, BASIC = "me:p%40ssword", "Basic bWU6cEBzc3dvcmQ="

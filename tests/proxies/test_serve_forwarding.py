@@ -2,11 +2,10 @@
 
 import json
 import socket
-import ssl
-import subprocess
 
 import pytest
 import wire
+from certificates import self_signed
 from harness import running
 from lax_server import TAG
 from manual_server import EVENTS, OK, begin, chunk, manual_server, read_to_end, read_until
@@ -240,12 +239,7 @@ def test_an_upstream_that_is_down_gives_an_error_with_the_requests_id(mode):
 
 
 def test_an_upstream_with_tls_must_have_a_trusted_certificate(tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey ed25519 -noenc -subj /CN=test"
-    command += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false"
-    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = self_signed(tmp_path)
     url = {"url": "https://127.0.0.1:3000"}
     with manual_server(tls) as server:
         settings = {"cacert": certificate, "upstream_host": "mcp.example.com"}
