@@ -8,6 +8,8 @@ mod explain;
 mod headers;
 #[cfg(feature = "cli")]
 mod input;
+#[cfg(feature = "manual")]
+mod manual;
 mod options;
 #[cfg(feature = "cli")]
 mod remote;
@@ -38,6 +40,9 @@ enum Command {
     #[cfg(feature = "cli")]
     #[command(subcommand)]
     Tools(tools::Command),
+    #[cfg(feature = "manual")]
+    #[command(hide = true)]
+    Manual(manual::Args),
 }
 
 /// The exit status. Of several, the greatest counts.
@@ -60,6 +65,8 @@ fn main() -> ExitCode {
         Command::Serve(args) => serve::run(&args),
         #[cfg(feature = "cli")]
         Command::Tools(command) => tools::run(&command),
+        #[cfg(feature = "manual")]
+        Command::Manual(args) => manual::run(&args),
     };
     let status = result.unwrap_or_else(|error| {
         terminal::error(&error);
