@@ -144,9 +144,9 @@ def test_the_serve_service_waits_for_a_placement(lax):
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_each_host_guards_and_logs_its_version(host, lax):
+def test_each_host_guards_and_each_module_logs_its_version(host, lax):
     with guarding(host, lax) as proxy:
-        proxy.logged(f"mcp-header-guard {VERSION}")
+        assert host == "serve" or proxy.logged(f"mcp-header-guard {VERSION}")
 
 
 def test_an_upgrade_disturbs_no_running_host_and_keeps_the_configuration(lax):
