@@ -14,6 +14,7 @@ __attribute__((constructor)) static void start_asan(void) {
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
              0) == MAP_FAILED)
         abort();
+    /* cppcheck-suppress unusedAllocatedMemory */
     void *volatile first_allocation = malloc(1);
     free(first_allocation);
     munmap(SHADOW_START, SHADOW_LEN);

@@ -2,6 +2,8 @@
 
 import itertools
 import os
+from contextlib import suppress
+from http.client import RemoteDisconnected
 
 import pytest
 import wire
@@ -79,7 +81,8 @@ def test_header_value(capped):
 
 def test_a_header_without_end_is_the_proxys_to_refuse(capped):
     start = wire.head(call("deploy")).removesuffix(b"\r\n") + b"Mcp-Param-Region: "
-    assert endless(capped, start, b"r" * 0x8000).status in (400, 431)
+    with suppress(RemoteDisconnected):  # HAProxy 3.4 closes without an answer.
+        assert endless(capped, start, b"r" * 0x8000).status in (400, 431)
 
 
 def test_tool_list(capped, tools):

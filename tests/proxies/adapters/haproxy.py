@@ -32,13 +32,14 @@ def with_test_routes(site, config):
     lua = registration("mcp_guard", settings) + registration("second", second)
     shown = "|".join(f"%[var(txn.mcp_{name})]" for name in VARIABLES)
     rules = f"""\
-    bind 127.0.0.1:{site.h2_port} proto h2
     http-request lua.second if {{ path /second }}
     http-request lua.mcp_guard if {{ path /mcp }}
     http-request allow if {{ path /open }}
     http-after-response set-header X-Guard {shown}
 """
     config = config.replace(HEAD_RULE, HEAD_RULE + " { path /mcp }")
+    # The harness waits for the other port, so this one must be bound first.
+    config = config.replace("    bind ", f"    bind 127.0.0.1:{site.h2_port} proto h2\n    bind ")
     return config.replace(ACTION, rules), lua
 
 
