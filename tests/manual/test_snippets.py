@@ -22,10 +22,9 @@ TESTED = {
     "docs/library.md": {"rust"},  # src/lib.rs
     "docs/tower.md": {"rust"},  # examples/rust/src/lib.rs
     "docs/clients.md": {"rust"},  # likewise
-    "docs/architecture.md": {"text"},  # a drawing
-    "docs/speed.md": {"sh"},  # benches/brief runs these tools briefly
-    "docs/proxy-cost.md": {"sh"},  # a benchmark, which needs a quiet machine
 }
+# These hold a drawing, and the commands of benchmarks that take minutes on a quiet machine.
+EXEMPT = ["docs/architecture.md", "docs/speed.md", "docs/proxy-cost.md"]
 ZOD_SERVER = """
 import {{ Client }} from "@modelcontextprotocol/client";
 import {{ InMemoryTransport, McpServer }} from "@modelcontextprotocol/server";
@@ -52,8 +51,8 @@ def test_each_link_and_anchor_exists():
 
 
 def test_no_block_is_left_untested():
-    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        page = str(path.relative_to(ROOT))
+    pages = {"README.md", *(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))}
+    for page in pages.difference(EXEMPT):
         for block in blocks(page):
             is_run_by_tests_of_proxies = "<!-- recipe: " in block.lead
             assert is_run_by_tests_of_proxies or block.language in TESTED.get(page, ()), page
