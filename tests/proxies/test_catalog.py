@@ -4,22 +4,24 @@ import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
 import pytest
 from harness import StartError, running, save
-from wire import call, eventually, legacy_call, lie
+from wire import call, connect, eventually, head, legacy_call, lie
 
 # Passes only while the catalog does not mirror `region`.
 PROBE = call("run_query", region="a").with_header("Mcp-Param-Region")
 WORKERS = 2
 
 
-def catalog(mirrors_region):
+def catalog(mirrors_region, other_tools=0):
     region = {"type": "string", "x-mcp-header": "Region"} if mirrors_region else {"type": "string"}
     schema = {"type": "object", "properties": {"region": region}}
-    return json.dumps({"tools": [{"name": "run_query", "inputSchema": schema}]})
+    other = {"properties": {"a": {"type": "string", "x-mcp-header": "A"}}}
+    others = [{"name": f"t{n}", "inputSchema": other} for n in range(other_tools)]
+    return json.dumps({"tools": [{"name": "run_query", "inputSchema": schema}, *others]})
 
 
 @pytest.fixture
@@ -82,12 +84,9 @@ def test_a_catalog_is_changed_broken_and_restored_under_load(kind, lax, tools):
 
 def test_no_request_waits_for_a_load(kind, lax, tools):
     """The load is long, but only as a measure: no request may take half of it."""
-    listing = json.loads(catalog(mirrors_region=False))
-    schema = {"properties": {"a": {"type": "string", "x-mcp-header": "A"}}}
-    listing["tools"] += [{"name": f"t{n}", "inputSchema": schema} for n in range(300_000)]
     with running(kind, lax, {"tools": tools}) as proxy:
         assert proxy.send(PROBE).status == 400
-        save(tools, json.dumps(listing))
+        save(tools, catalog(mirrors_region=False, other_tools=300_000))
         times = [time.monotonic()]
 
         def is_loaded():
@@ -97,6 +96,26 @@ def test_no_request_waits_for_a_load(kind, lax, tools):
 
         eventually(is_loaded, seconds=60)
     assert max(end - start for start, end in pairwise(times)) < (times[-1] - times[0]) / 2
+
+
+def test_an_nginx_worker_never_goes_back_to_the_older_catalog(lax, tools):
+    """It keeps up to 64 spare contexts, each with a guard. One more request needs a new one."""
+    statuses = []
+
+    def has_changed():
+        with ExitStack() as stalled:
+            for _ in range(64):
+                connection = stalled.enter_context(connect(proxy.site.port))
+                connection.sendall(head(PROBE))
+            statuses.append(proxy.send(PROBE).status)
+        statuses.append(proxy.send(PROBE).status)
+        return statuses[-2:] == [200, 200]
+
+    with running("nginx", lax, {"tools": tools}) as proxy:
+        # The load must end between two ticks of the timer that renews the spares.
+        save(tools, catalog(mirrors_region=False, other_tools=30_000))
+        eventually(has_changed)
+    assert statuses == sorted(statuses, reverse=True)
 
 
 @pytest.mark.plug_ins
@@ -127,7 +146,7 @@ def test_an_invalid_annotation_is_logged_and_the_rest_loads(kind, lax, tools):
     listing = json.loads(catalog(mirrors_region=True))
     schema = {"properties": {"a": {"type": "string", "x-mcp-header": "not a token"}}}
     listing["tools"].append({"name": "misannotated", "inputSchema": schema})
-    save(tools, json.dumps(listing))
+    save(tools, catalog(mirrors_region=False, other_tools=300_000))
     with running(kind, lax, {"tools": tools}) as proxy:
         assert proxy.logged("misannotated")
         assert proxy.send(PROBE).status == 400
