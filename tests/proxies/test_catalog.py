@@ -146,7 +146,7 @@ def test_an_invalid_annotation_is_logged_and_the_rest_loads(kind, lax, tools):
     listing = json.loads(catalog(mirrors_region=True))
     schema = {"properties": {"a": {"type": "string", "x-mcp-header": "not a token"}}}
     listing["tools"].append({"name": "misannotated", "inputSchema": schema})
-    save(tools, catalog(mirrors_region=False, other_tools=300_000))
+    save(tools, json.dumps(listing))
     with running(kind, lax, {"tools": tools}) as proxy:
         assert proxy.logged("misannotated")
         assert proxy.send(PROBE).status == 400
