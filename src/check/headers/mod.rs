@@ -44,16 +44,23 @@ impl<'a, H: Header> Headers<'a> for &'a [H] {
         let (mut line, known) =
             (Line::ABSENT, tool.param(index).map_or(&[][..], |param| param.header));
         for header in self.get(first..).unwrap_or_default() {
-            if equal_but_for_case(header.name(), known) {
+            if !may_resemble(header.name(), known) {
+                continue;
+            } else if equal_but_for_case(header.name(), known) {
                 line.add(header.value());
-            } else if header.name().len() == known.len()
-                && is_look_alike(header.name(), known, tool)
-            {
+            } else if is_look_alike(header.name(), known, tool) {
                 line.status = Status::LookAlike;
             }
         }
         line
     }
+}
+
+/// A quick test of the length and the last byte, which tells most of a tool's headers apart.
+#[inline]
+fn may_resemble(name: &[u8], known: &[u8]) -> bool {
+    let merged = |&last: &u8| if last == b'_' { b'-' } else { last | 0x20 };
+    name.len() == known.len() && name.last().map(merged) == known.last().map(merged)
 }
 
 /// A header that the tool declares in its own right is none.

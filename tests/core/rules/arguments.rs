@@ -348,3 +348,15 @@ fn unknown_tools_pass_without_a_catalog_or_by_choice_and_always_get_their_header
         assert_eq!(made.name(), Some("ping_host"));
     }
 }
+
+#[test]
+fn a_header_is_found_and_has_look_alikes_whatever_its_last_byte() {
+    for (token, same, look_alike) in [("a-", "A-", "a_"), ("a_", "A_", "a-"), ("-z", "-Z", "_Z")] {
+        let property = format!(r#""k":{{"type":"string","x-mcp-header":"{token}"}}"#);
+        let tools = format!(r#"[{{"name":"t","inputSchema":{{"properties":{{{property}}}}}}}]"#);
+        let rig = Rig::new(Config { tools, ..Config::default() });
+        let request = call("t", r#"{"k":"v"}"#).with(&format!("Mcp-Param-{same}"), "v");
+        rig.passes(request.clone());
+        rig.refuses(request.with(&format!("Mcp-Param-{look_alike}"), "w"), MISMATCH);
+    }
+}
